@@ -1,0 +1,1 @@
+"""Pythia: validated symptom detectors from a few hundred labelled notes."""

@@ -1,0 +1,29 @@
+"""What any detector says about one note."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pythia.notes.corpus import Note
+from pythia.stats.counts import Call
+
+# Start and exclusive end, in characters of the note.
+Extent = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    call: Call
+    # Higher means more likely present. It is not a probability.
+    score: float | None = None
+    evidence: Extent | None = None
+
+    @property
+    def result(self) -> Literal["present", "absent", "unanswered"]:
+        if self.call is None:
+            return "unanswered"
+        return "present" if self.call else "absent"
+
+
+class Classifier(Protocol):
+    def classify(self, notes: Sequence[Note]) -> list[Finding]: ...

@@ -1,0 +1,1 @@
+"""Notes, concepts and labels: reading them and splitting them."""

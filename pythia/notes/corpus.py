@@ -1,0 +1,40 @@
+"""Notes and their labels."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+# One concept's labels by note id. An unlabelled note has no entry.
+Labels = Mapping[str, bool]
+
+
+class Side(StrEnum):
+    DEVELOPMENT = "development"
+    VALIDATION = "validation"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: str
+    text: str = field(repr=False)  # kept out of logs and tracebacks
+    patient: str | None = field(default=None, repr=False)
+    date: datetime.date | None = None
+    subgroups: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The characters of a note that show a concept to be present; the end is exclusive."""
+
+    note_id: str
+    concept: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    notes: tuple[Note, ...]
+    labels: Mapping[str, Labels]  # by concept
+    spans: tuple[Span, ...] = ()

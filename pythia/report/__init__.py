@@ -1,0 +1,1 @@
+"""Figures, tables and the board report, drawn from plain results."""

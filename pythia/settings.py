@@ -1,0 +1,42 @@
+"""The installation's settings, kept as a JSON file in the user's Pythia folder."""
+
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from pythia.errors import BadInput
+from pythia.paths import home
+from pythia.values import Value
+
+
+class Settings(Value):
+    # Notes are sent to Ollama, so any host but this machine must be named here first.
+    allowed_ollama_hosts: tuple[str, ...] = ()
+    # Should match the server's OLLAMA_NUM_PARALLEL.
+    parallel_requests: int = Field(default=1, ge=1, le=64)
+    # None lets Ollama use every core.
+    model_threads: int | None = Field(default=None, ge=1)
+    # The e-mail addresses that may sign in when the app serves a department.
+    allowed_people: tuple[str, ...] = ()
+    presentation_mode: bool = False
+
+
+def load_settings() -> Settings:
+    if not _file().exists():
+        return Settings()
+    try:
+        return Settings.model_validate_json(_file().read_text(encoding="utf-8-sig"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the file"
+        raise BadInput(f"Correct {where} in {_file()}: {problem['msg']}.") from None
+
+
+def save_settings(settings: Settings) -> None:
+    draft = _file().with_suffix(".draft")
+    draft.write_text(settings.model_dump_json(indent=2), encoding="utf-8")
+    draft.replace(_file())
+
+
+def _file() -> Path:
+    return home() / "settings.json"

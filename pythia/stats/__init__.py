@@ -1,0 +1,1 @@
+"""Counts, intervals and comparisons, as pure functions."""

@@ -1,0 +1,76 @@
+"""Confusion counts and the rates that follow from them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Self
+
+from pythia.values import Value
+
+# A method's answer for one note: present, absent, or None for unanswered.
+Call = bool | None
+
+
+class Counts(Value):
+    """An unanswered note is wrong in every rate, so failing on hard notes never pays.
+
+    A rate with nothing to count is None.
+    """
+
+    tp: int = 0
+    fp: int = 0
+    tn: int = 0
+    fn: int = 0
+    unanswered_positive: int = 0
+    unanswered_negative: int = 0
+
+    @classmethod
+    def of(cls, truth: Iterable[bool], calls: Iterable[Call]) -> Self:
+        pairs = Counter(zip(truth, calls, strict=True))
+        return cls(
+            tp=pairs[True, True],
+            fp=pairs[False, True],
+            tn=pairs[False, False],
+            fn=pairs[True, False],
+            unanswered_positive=pairs[True, None],
+            unanswered_negative=pairs[False, None],
+        )
+
+    @property
+    def unanswered(self) -> int:
+        return self.unanswered_positive + self.unanswered_negative
+
+    @property
+    def positives(self) -> int:
+        return self.tp + self.fn + self.unanswered_positive
+
+    @property
+    def negatives(self) -> int:
+        return self.tn + self.fp + self.unanswered_negative
+
+    @property
+    def total(self) -> int:
+        return self.positives + self.negatives
+
+    @property
+    def errors(self) -> int:
+        return self.total - self.tp - self.tn
+
+    @property
+    def sensitivity(self) -> float | None:
+        return _share(self.tp, self.positives)
+
+    @property
+    def specificity(self) -> float | None:
+        return _share(self.tn, self.negatives)
+
+    @property
+    def f1(self) -> float | None:
+        return _share(2 * self.tp, 2 * self.tp + self.errors)
+
+    def merit(self, weight: float) -> float:
+        """The paper's M: weight × sensitivity + (1 − weight) × specificity."""
+        return weight * (self.sensitivity or 0.0) + (1 - weight) * (self.specificity or 0.0)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,0 +1,46 @@
+"""What a study found, in the plain form that statistics and figures start from."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from pythia.stats.counts import Call, Counts
+from pythia.values import Value
+
+
+class Method(StrEnum):
+    PYTHIA = "pythia"
+    LEXICON = "lexicon"
+    BERT = "bert"
+    PROMPT_ONLY = "prompt_only"
+    WITHOUT_MODEL = "without_model"
+
+
+class Targets(Value):
+    sensitivity: float = Field(default=0.75, ge=0, le=1)
+    specificity: float = Field(default=0.75, ge=0, le=1)
+
+
+class Sample(Value):
+    """Several methods' calls on the same notes. All the tuples run in step."""
+
+    note_ids: tuple[str, ...]
+    # Notes of one patient, or with one text, share a cluster: they are not independent.
+    clusters: tuple[int, ...]
+    truth: tuple[bool, ...]
+    calls: dict[Method, tuple[Call, ...]]
+
+    def counts(self, method: Method) -> Counts:
+        return Counts.of(self.truth, self.calls[method])
+
+
+class ConceptResult(Value):
+    concept: str
+    # Cross-validated wherever a method is fitted to these notes.
+    development: Sample
+    validation: Sample
+
+    @property
+    def prevalence(self) -> float:
+        truth = self.development.truth + self.validation.truth
+        return sum(truth) / len(truth)

@@ -1,0 +1,1 @@
+"""What a user does, shared by the pages, the command line and the Python API."""
