@@ -1,0 +1,167 @@
+"""Deal notes into development and validation, and into folds, without leaks between them."""
+
+import json
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pythia.notes.corpus import Labels, Note, Side
+
+VALIDATION_SHARE = 0.25
+# The fewest positives, and the fewest negatives, with which a concept can be studied.
+FEWEST = {Side.DEVELOPMENT: 2, Side.VALIDATION: 1}
+
+Counts = NDArray[np.int32]
+
+
+def clusters(notes: Iterable[Note]) -> dict[str, int]:
+    """Number the groups that must stay together: a patient's notes, and identical texts."""
+    ordered = sorted(notes, key=lambda note: note.id)
+    parent = list(range(len(ordered)))
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    by_text: dict[str, int] = {}
+    by_patient: dict[str, int] = {}
+    for index, note in enumerate(ordered):
+        twin = by_text.setdefault("".join(note.text.casefold().split()), index)
+        parent[root(index)] = root(twin)
+        if note.patient:
+            parent[root(index)] = root(by_patient.setdefault(note.patient, index))
+    numbers: dict[int, int] = {}
+    return {note.id: numbers.setdefault(root(i), len(numbers)) for i, note in enumerate(ordered)}
+
+
+def deal(
+    notes: Sequence[Note],
+    labels: Mapping[str, Labels],
+    seed: int,
+    dealt: Mapping[str, Side] = MappingProxyType({}),
+) -> dict[str, Side]:
+    """Give every note a side, 75/25, stratified on all the concepts together.
+
+    Notes in `dealt` keep their side and pass it on to their cluster.
+    """
+    cluster_of = clusters(notes)
+    # The concepts' names are part of the seed, so that per-concept splits are independent.
+    order = list(range(len(set(cluster_of.values()))))
+    random.Random(json.dumps([seed, sorted(labels)])).shuffle(order)
+    row_of = {note_id: order[cluster] for note_id, cluster in cluster_of.items()}
+
+    held_out = np.zeros(len(order), dtype=bool)
+    free = np.ones(len(order), dtype=bool)
+    for note_id in dealt.keys() & row_of.keys():
+        row = row_of[note_id]
+        held_out[row] = dealt[note_id] == Side.VALIDATION and (free[row] or held_out[row])
+        free[row] = False
+
+    strata = _strata(row_of, labels, len(order))
+    _fill_quotas(strata, held_out, free)
+    _even_out(strata, held_out, free)
+    return {
+        note.id: dealt.get(
+            note.id, Side.VALIDATION if held_out[row_of[note.id]] else Side.DEVELOPMENT
+        )
+        for note in notes
+    }
+
+
+def why_unusable(labels: Labels, sides: Mapping[str, Side]) -> str | None:
+    """Why a concept cannot be studied on this split, or None if it can."""
+    counts = Counter((label, sides[id_]) for id_, label in labels.items() if id_ in sides)
+    for label, word in ((True, "present"), (False, "absent")):
+        if all(counts[label, side] >= fewest for side, fewest in FEWEST.items()):
+            continue
+        development, validation = counts[label, Side.DEVELOPMENT], counts[label, Side.VALIDATION]
+        total = development + validation
+        together = total >= sum(FEWEST.values())
+        return (
+            f"It is labelled {word} in {total} note{'' if total == 1 else 's'} "
+            f"({development} for development, {validation} for validation), but a study needs at "
+            f"least {FEWEST[Side.DEVELOPMENT]} and {FEWEST[Side.VALIDATION]}; label more notes"
+            + (", as a patient's notes and identical texts stay on one side." if together else ".")
+        )
+    return None
+
+
+def folds(notes: Sequence[Note], labels: Labels, count: int, seed: int) -> list[list[str]]:
+    """The labelled notes held out in each fold; none if training would lack a class."""
+    members: dict[int, list[str]] = defaultdict(list)
+    for note_id, cluster in clusters(notes).items():
+        if note_id in labels:
+            members[cluster].append(note_id)
+    groups = [(sum(labels[id_] for id_ in ids), ids) for ids in members.values()]
+    count = min(count, sum(found > 0 for found, _ in groups))
+    if count < 2 or sum(found < len(ids) for found, ids in groups) < 2:
+        return []
+
+    random.Random(seed).shuffle(groups)
+    # Clusters of both classes go first, so that they cannot put every negative in one fold.
+    groups.sort(key=lambda group: (not 0 < group[0] < len(group[1]), -group[0], -len(group[1])))
+    held_out: list[list[str]] = [[] for _ in range(count)]
+    positives, negatives = [0] * count, [0] * count
+    for found, ids in groups:
+        fold = min(range(count), key=lambda i: (positives[i] if found else 0, negatives[i]))
+        held_out[fold] += ids
+        positives[fold] += found
+        negatives[fold] += len(ids) - found
+    return [sorted(ids) for ids in held_out]
+
+
+def _strata(row_of: Mapping[str, int], labels: Mapping[str, Labels], size: int) -> Counts:
+    """Notes per cluster for each concept's positives and negatives, and in all; rarest first."""
+    members = [
+        [row_of[id_] for id_, label in labels[name].items() if label == wanted and id_ in row_of]
+        for name in sorted(labels)
+        for wanted in (True, False)
+    ]
+    members.append(list(row_of.values()))
+    strata = [np.bincount(rows, minlength=size).astype(np.int32) for rows in members if rows]
+    return np.array(sorted(strata, key=np.count_nonzero), np.int32).reshape(len(strata), size)
+
+
+def _fill_quotas(strata: Counts, held_out: NDArray[np.bool_], free: NDArray[np.bool_]) -> None:
+    """Stratum by stratum, hold out clusters in their shuffled order until it has its share."""
+    undealt = free.copy()
+    for stratum in strata:
+        wanted = VALIDATION_SHARE * stratum.sum() - stratum[held_out].sum()
+        rows = np.flatnonzero(undealt & (stratum > 0))
+        undealt[rows] = False
+        for row, size in zip(rows.tolist(), stratum[rows].tolist(), strict=True):
+            if size / 2 < wanted:
+                held_out[row] = True
+                wanted -= size
+
+
+def _even_out(strata: Counts, held_out: NDArray[np.bool_], free: NDArray[np.bool_]) -> None:
+    """Move single clusters while that helps: rarer strata may have used up another's notes."""
+    totals = strata.sum(axis=1)
+    usable = totals >= sum(FEWEST.values())
+
+    def cost(held: Counts) -> NDArray[np.float64]:
+        starved = 2 * (held < FEWEST[Side.VALIDATION]) + (totals - held < FEWEST[Side.DEVELOPMENT])
+        uneven = (held - VALIDATION_SHARE * totals) ** 2 / totals
+        return np.asarray((uneven + 100 * usable * starved).sum(axis=-1))
+
+    held = strata[:, held_out].sum(axis=1)
+    moved = True
+    while moved:
+        moved = False
+        for index, stratum in enumerate(strata):
+            surplus = held[index] - VALIDATION_SHARE * totals[index]
+            if abs(surplus) <= 0.5:
+                continue
+            rows = np.flatnonzero(free & (stratum > 0) & (held_out == (surplus > 0)))[:64]
+            after = held - int(np.sign(surplus)) * strata[:, rows].T
+            if len(rows) and (costs := cost(after)).min() < cost(held) - 1e-9:
+                held = after[costs.argmin()]
+                held_out[rows[costs.argmin()]] ^= True
+                moved = True

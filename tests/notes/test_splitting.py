@@ -1,0 +1,121 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pythia.notes.corpus import Note, Side
+from pythia.notes.splitting import clusters, deal, folds, why_unusable
+
+
+def make_notes(count, per_patient=1):
+    return [Note(f"n{i}", f"text {i}", f"p{i // per_patient}") for i in range(count)]
+
+
+def label(notes, positives, seed=0):
+    chosen = set(random.Random(seed).sample(range(len(notes)), positives))
+    return {note.id: index in chosen for index, note in enumerate(notes)}
+
+
+def held_out(sides):
+    return {note_id for note_id, side in sides.items() if side is Side.VALIDATION}
+
+
+def test_patients_and_identical_texts_join_clusters_transitively():
+    found = clusters(
+        [
+            Note("a", "Chest  pain", "p1"),
+            Note("b", "chest pain\n", "p2"),
+            Note("c", "cough", "p2"),
+            Note("d", "fever"),
+            Note("e", "rash"),
+        ]
+    )
+    assert found == {"a": 0, "b": 0, "c": 0, "d": 1, "e": 2}
+
+
+@given(st.integers(0, 1000))
+def test_every_concept_gets_about_a_quarter_of_its_positives_into_validation(seed):
+    notes = make_notes(120)
+    labels = {f"c{n}": label(notes, n, seed + n) for n in range(4, 40)}
+    sides = deal(notes, labels, seed)
+    assert 25 <= len(held_out(sides)) <= 35
+    for concept in labels.values():
+        held = sum(concept[note_id] for note_id in held_out(sides))
+        assert abs(held - sum(concept.values()) / 4) <= 2.5
+        assert why_unusable(concept, sides) is None
+
+
+@given(st.integers(0, 1000), st.integers(1, 6))
+def test_a_split_keeps_patients_whole_whatever_the_row_order(seed, per_patient):
+    notes = make_notes(60, per_patient)
+    labels = {"fever": label(notes, 12, seed), "cough": label(notes, 20)}
+    sides = deal(notes, labels, seed)
+    assert sides == deal(notes[::-1], dict(reversed(labels.items())), seed)
+    assert len({(note.patient, sides[note.id]) for note in notes}) == len(
+        {note.patient for note in notes}
+    )
+
+
+def test_seeds_and_concepts_give_different_splits():
+    notes = make_notes(100)
+    same = label(notes, 20)
+    assert deal(notes, {"fever": same}, 1) != deal(notes, {"fever": same}, 2)
+    assert deal(notes, {"fever": same}, 1) != deal(notes, {"cough": same}, 1)
+
+
+def test_unlabelled_notes_are_dealt_too():
+    assert len(held_out(deal(make_notes(100), {"fever": {}}, 0))) == 25
+    assert deal([], {}, 0) == {}
+
+
+def test_dealt_notes_keep_their_side_and_pass_it_on():
+    notes = [
+        Note("old1", "one", "p1"),
+        Note("old2", "two", "p2"),
+        Note("old3", "three", "p3"),
+        Note("joins", "four", "p1"),
+        Note("bridges", "three", "p2"),
+    ]
+    dealt = {"old1": Side.VALIDATION, "old2": Side.VALIDATION, "old3": Side.DEVELOPMENT}
+    assert deal(notes, {}, 0, dealt) == dealt | {
+        "joins": Side.VALIDATION,
+        "bridges": Side.DEVELOPMENT,
+    }
+
+
+@pytest.mark.parametrize(("positives", "reason"), [(2, "present in 2"), (39, "absent in 1 note ")])
+def test_a_concept_with_too_few_of_a_class_is_explained(positives, reason):
+    notes = make_notes(40)
+    labels = label(notes, positives)
+    assert reason in why_unusable(labels, deal(notes, {"fever": labels}, 0))
+
+
+def test_three_positives_are_enough():
+    notes = make_notes(40)
+    labels = label(notes, 3)
+    assert why_unusable(labels, deal(notes, {"fever": labels}, 0)) is None
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.booleans()), max_size=25), st.integers(2, 5))
+def test_folds_keep_patients_whole_and_leave_both_classes_to_train_on(rows, count):
+    notes = [Note(f"n{i}", f"text {i}", f"p{patient}") for i, (patient, _) in enumerate(rows)]
+    labels = {f"n{i}": present for i, (_, present) in enumerate(rows)}
+    found = folds(notes, labels, count, 0)
+    positive, negative = ({p for p, present in rows if present is c} for c in (True, False))
+    if min(len(positive), len(negative)) < 2:
+        assert found == []
+        return
+    assert len(found) == min(count, len(positive))
+    assert sorted(note_id for fold in found for note_id in fold) == sorted(labels)
+    for fold in found:
+        training = [note for note in notes if note.id not in fold]
+        assert {labels[note.id] for note in training} == {True, False}
+        assert not {n.patient for n in training} & {n.patient for n in notes if n.id in fold}
+
+
+def test_folds_are_stratified():
+    notes = make_notes(100)
+    labels = label(notes, 10)
+    found = folds(notes, labels, 5, 0)
+    assert [(len(fold), sum(labels[i] for i in fold)) for fold in found] == [(20, 2)] * 5
