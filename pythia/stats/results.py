@@ -44,3 +44,10 @@ class ConceptResult(Value):
     def prevalence(self) -> float:
         truth = self.development.truth + self.validation.truth
         return sum(truth) / len(truth)
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        """Those with both development and validation calls, in the usual order."""
+        return tuple(
+            m for m in Method if m in self.development.calls and m in self.validation.calls
+        )

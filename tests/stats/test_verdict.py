@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pythia.stats.recommendation import recommended_method
+from pythia.stats.results import Method, Targets
+from pythia.stats.verdict import Outcome, Outlook, verdict_of
+from tests.support.results import counted_sample, result_of
+
+
+def verdict(positives, negatives, right, target=0.75, clusters=None, **options):
+    sample = counted_sample(positives, negatives, clusters, pythia=right)
+    return verdict_of(sample, Method.PYTHIA, Targets(sensitivity=target), **options)
+
+
+@pytest.mark.parametrize(("target", "needed"), [(0.75, 13), (0.8, 17), (0.9, 36)])
+def test_a_target_needs_enough_positives_even_with_no_miss(target, needed):
+    assert verdict(needed, 50, (needed, 50), target).outcome is Outcome.MEETS
+    one_fewer = verdict(needed - 1, 50, (needed - 1, 50), target)
+    assert one_fewer.outcome is Outcome.NOT_ENOUGH_EVIDENCE
+    assert one_fewer.concerns == ("sensitivity",)
+
+
+def test_either_rate_can_fall_short_even_when_the_other_is_undefined():
+    short = verdict(0, 50, (0, 10))
+    assert (short.outcome, short.concerns) == (Outcome.FALLS_SHORT, ("specificity",))
+    assert (short.outlook, short.more_notes) == (None, None)
+
+
+def test_repeated_patients_can_withhold_a_pass():
+    clusters = [0, 1, 2, 3] * 5 + list(range(4, 54))
+    assert verdict(20, 50, (20, 50), clusters=clusters).outcome is Outcome.NOT_ENOUGH_EVIDENCE
+
+
+def test_more_notes_allows_for_only_a_quarter_reaching_validation():
+    # Ten more positives at 3 in 100 take about 330 validation notes.
+    assert verdict(3, 97, (3, 97), validation_share=1).more_notes == 350
+    assert verdict(3, 97, (3, 97)).more_notes == 1400
+
+
+@pytest.mark.parametrize(
+    ("positives", "negatives", "right", "outlook"),
+    [
+        (10, 90, (9, 88), Outlook.WOULD_MEET),
+        (10, 90, (5, 88), Outlook.WOULD_FALL_SHORT),
+        (8, 92, (6, 90), Outlook.UNLIKELY_TO_SETTLE),
+        (1, 400, (1, 400), Outlook.UNLIKELY_TO_SETTLE),
+        (0, 50, (0, 50), Outlook.NO_POSITIVES),
+        (20, 0, (20, 0), Outlook.NO_NEGATIVES),
+    ],
+)
+def test_the_outlook_says_what_more_labels_would_do(positives, negatives, right, outlook):
+    found = verdict(positives, negatives, right)
+    assert found.outlook is outlook
+    assert bool(found.more_notes) == (outlook in (Outlook.WOULD_MEET, Outlook.WOULD_FALL_SHORT))
+
+
+@given(st.integers(2, 10), st.integers(0, 2), st.integers(20, 40))
+def test_labelling_the_advised_notes_settles_it_if_the_rates_hold(tp, fn, tn):
+    before = verdict(tp + fn, 40, (tp, tn))
+    if before.more_notes:
+        times = 2 + before.more_notes // 4 // (tp + fn + 40)
+        after = verdict((tp + fn) * times, 40 * times, (tp * times, tn * times))
+        passes = before.outlook is Outlook.WOULD_MEET
+        assert after.outcome is (Outcome.MEETS if passes else Outcome.FALLS_SHORT)
+
+
+@pytest.mark.parametrize(
+    ("right", "expected"),
+    [
+        ({"pythia": (8, 80), "lexicon": (8, 80)}, Method.LEXICON),
+        ({"pythia": (8, 80), "lexicon": (10, 79)}, Method.PYTHIA),
+        ({"pythia": (0, 90), "lexicon": (0, 90)}, Method.PYTHIA),
+        ({"pythia": (8, 80), "lexicon": (5, 80), "bert": (8, 80)}, Method.PYTHIA),
+        ({"pythia": (8, 80), "lexicon": (5, 80), "bert": (9, 80)}, Method.BERT),
+        ({"pythia": (8, 80)}, Method.PYTHIA),
+    ],
+)
+def test_only_development_notes_decide_the_recommendation(right, expected):
+    validation = counted_sample(10, 90, pythia=(0, 0), lexicon=(10, 90))
+    assert recommended_method(result_of(validation, counted_sample(10, 90, **right))) is expected
