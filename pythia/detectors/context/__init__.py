@@ -1,0 +1,1 @@
+"""The context lexicon: whether a mention is about this patient, now."""

@@ -1,0 +1,65 @@
+"""The Pythia paper's comparator: count mentions that follow no negation or family cue."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from pythia.detectors.finding import Extent, Finding
+from pythia.detectors.terms import find_terms
+from pythia.notes.concept import Concept
+from pythia.notes.corpus import Labels, Note
+from pythia.stats.counts import Counts
+from pythia.values import Value
+
+LOOK_BACK = 50
+# The paper gives "no", "denies", "without", "resolved", "mother" and "family history" as examples.
+_CUE = re.compile(
+    r"\b(?:no|not|deny|denies|denied|denying|without|resolved|negative\s+for"
+    r"|family\s+history|mother|father|sister|brother)\b",
+    re.IGNORECASE,
+)
+_NO_MENTION = Finding(call=False, score=0.0)
+
+
+class PaperLexicon(Value):
+    kind: Literal["lexicon"] = "lexicon"
+    concept: Concept
+    # At 0 every note would be flagged.
+    threshold: int = Field(ge=1)
+
+    def classify(self, notes: Sequence[Note]) -> list[Finding]:
+        counted = (_counted_mentions(note.text, self.concept) for note in notes)
+        return [
+            Finding(len(found) >= self.threshold, float(len(found)), found[0])
+            if found
+            else _NO_MENTION
+            for found in counted
+        ]
+
+
+def fit_paper_lexicon(concept: Concept, notes: Sequence[Note], labels: Labels) -> PaperLexicon:
+    """Takes the threshold with the best F1 on the labelled notes; the lowest, on a tie."""
+    labelled = [note for note in notes if note.id in labels]
+    truth = [labels[note.id] for note in labelled]
+    counts = [len(_counted_mentions(note.text, concept)) for note in labelled]
+
+    def f1(threshold: int) -> float:
+        return Counts.of(truth, (count >= threshold for count in counts)).f1 or 0.0
+
+    thresholds = sorted({1, *(count + 1 for count in counts)})
+    return PaperLexicon(concept=concept, threshold=max(thresholds, key=f1))
+
+
+def _counted_mentions(text: str, concept: Concept) -> list[Extent]:
+    # The look-back is literal: it runs across sentences, as the paper's does.
+    return [
+        (start, end)
+        for start, end in find_terms(text, concept.terms or (concept.name,))
+        if not _follows_cue(text, start)
+    ]
+
+
+def _follows_cue(text: str, start: int) -> bool:
+    return _CUE.search(text, max(0, start - LOOK_BACK), start) is not None
