@@ -1,0 +1,140 @@
+"""Pythia's own Ollama, for a machine that has none. All of it lives in the user's folder."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+
+from pythia.errors import ModelUnavailable
+from pythia.models.server import Server
+from pythia.paths import home
+from pythia.settings import load_settings
+
+_START_SECONDS = 60
+
+
+def folder() -> Path:
+    path = home() / "ollama"
+    path.mkdir(exist_ok=True)
+    return path
+
+
+def program() -> str | None:
+    """None until an installation has run to its end."""
+    if not (folder() / "installed").exists():
+        return None
+    return shutil.which("ollama", path=_program_path())
+
+
+def start() -> Server:
+    """The running server, started first if need be."""
+    with FileLock(folder() / "server.lock"):
+        process, url = _running() or _launch()
+        server = Server(url)
+        deadline = time.monotonic() + _START_SECONDS
+        while server.version() is None:
+            if not _is_ours(process) or time.monotonic() > deadline:
+                _end(process)
+                raise ModelUnavailable(
+                    f"Pythia's own Ollama did not start: see why in {folder() / 'server.log'}."
+                )
+            time.sleep(0.1)
+        return server
+
+
+def stop() -> None:
+    with FileLock(folder() / "server.lock"):
+        if running := _running():
+            _end(running[0])
+        _record().unlink(missing_ok=True)
+
+
+def remove_unused_blobs() -> None:
+    """An import leaves the original weights and an unquantised copy: several gigabytes."""
+    models = folder() / "models"
+    manifests = (path for path in (models / "manifests").rglob("*") if path.is_file())
+    in_use = b"".join(path.read_bytes() for path in manifests)
+    for blob in (models / "blobs").glob("sha256-" + "?" * 64):
+        if blob.name.removeprefix("sha256-").encode() not in in_use:
+            blob.unlink()
+
+
+def _record() -> Path:
+    return folder() / "server.json"
+
+
+def _running() -> tuple[psutil.Process, str] | None:
+    # That the port answers is not enough: after a restart it may be another account's.
+    try:
+        record = json.loads(_record().read_bytes())
+        process = psutil.Process(record["pid"])
+    except (FileNotFoundError, json.JSONDecodeError, psutil.Error):
+        return None
+    return (process, record["url"]) if _is_ours(process) else None
+
+
+def _is_ours(process: psutil.Process) -> bool:
+    try:
+        return program() in process.cmdline()
+    except psutil.Error:
+        return False
+
+
+def _launch() -> tuple[psutil.Process, str]:
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{free.getsockname()[1]}"
+    windows_flags = 0
+    if sys.platform == "win32":
+        windows_flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with (folder() / "server.log").open("wb") as log:
+        process = psutil.Popen(
+            [program(), "serve"],
+            env=_environment(url),
+            cwd=folder(),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=windows_flags,
+        )
+    _record().write_text(json.dumps({"pid": process.pid, "url": url}))
+    return process, url
+
+
+def _environment(url: str) -> dict[str, str]:
+    # Some of Ollama's variables log whole requests or open the server to web pages.
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("OLLAMA_")}
+    return inherited | {
+        "OLLAMA_HOST": url,
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_MODELS": str(folder() / "models"),
+        "OLLAMA_NUM_PARALLEL": str(load_settings().parallel_requests),
+        # Ollama keeps its key in the home folder.
+        "HOME": str(folder()),
+        "USERPROFILE": str(folder()),
+        "PATH": os.pathsep.join([_program_path(), os.environ.get("PATH", "")]),
+    }
+
+
+def _program_path() -> str:
+    return os.pathsep.join(str(folder() / "program" / part) for part in ("bin", "Library/bin"))
+
+
+def _end(process: psutil.Process) -> None:
+    """Each loaded model runs in a child process."""
+    family = []
+    with contextlib.suppress(psutil.NoSuchProcess):
+        family = [process, *process.children(recursive=True)]
+    for member in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            member.kill()
+    psutil.wait_procs(family[:1], timeout=2)

@@ -1,0 +1,83 @@
+"""Keeps a server's slots busy while the calling thread stays free to report and to stop."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+_TICK_SECONDS = 0.2
+# How long a stop waits for calls in flight. A later answer is dropped, and asked for again.
+_GRACE_SECONDS = 0.5
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+
+class Slots(Generic[_Task, _Result]):
+    """Each queue's tasks run in order on one thread.
+
+    The threads are daemons, not an executor's, which would hold the process open until a slow
+    model had answered.
+    """
+
+    def __init__(
+        self,
+        queues: Sequence[Sequence[_Task]],
+        send: Callable[[_Task, threading.Event], _Result],
+        keep: Callable[[_Task, _Result], None],
+    ) -> None:
+        self._queues = deque(queue for queue in queues if queue)
+        self._send = send
+        self._keep = keep
+        self._keeping = threading.Lock()
+        self._cancel = threading.Event()
+        self._closed = False
+        self._failures: list[Exception] = []
+
+    def run(self, slots: int, tick: Callable[[], None]) -> None:
+        """`keep` is called for one result at a time, and never after this returns or raises."""
+        count = min(slots, len(self._queues))
+        threads = [threading.Thread(target=self._work, daemon=True) for _ in range(count)]
+        tick()
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                while thread.is_alive() and not self._failures:
+                    thread.join(_TICK_SECONDS)
+                    tick()
+            if self._failures:
+                raise self._failures[0]
+        finally:
+            self._close(threads)
+        if threads:
+            tick()
+
+    def _close(self, threads: list[threading.Thread]) -> None:
+        self._cancel.set()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(max(deadline - time.monotonic(), 0))
+        with self._keeping:
+            self._closed = True
+
+    def _work(self) -> None:
+        try:
+            while queue := self._next_queue():
+                for task in queue:
+                    if self._cancel.is_set():
+                        return
+                    result = self._send(task, self._cancel)
+                    with self._keeping:
+                        if not self._closed:
+                            self._keep(task, result)
+        except Exception as failure:
+            self._failures.append(failure)
+            self._cancel.set()
+
+    def _next_queue(self) -> Sequence[_Task] | None:
+        try:
+            return self._queues.popleft()
+        except IndexError:
+            return None
