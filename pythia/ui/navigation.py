@@ -1,0 +1,57 @@
+"""The script that Streamlit runs for every page: the frame, the menu and the sign-in check."""
+
+import streamlit as st
+
+from pythia.errors import PythiaError
+from pythia.paths import APP_ROOT, ASSETS
+from pythia.ui.serving.failures import show_failure
+from pythia.ui.serving.sign_in import must_sign_in, show_account, sign_in_page
+
+MENU = {
+    "Build": {
+        "home.py": "Home",
+        "notes.py": "Notes",
+        "label.py": "Label",
+        "new_study.py": "New study",
+        "live.py": "Live",
+    },
+    "Review": {
+        "errors.py": "Errors",
+        "operating_point.py": "Operating point",
+        "compare.py": "Compare",
+        "approve.py": "Approve",
+    },
+    "Deploy": {
+        "screen.py": "Screen",
+        "monitor.py": "Monitor",
+        "sites.py": "Other sites",
+        "fit_to_hardware.py": "Fit to hardware",
+        "settings.py": "Settings",
+    },
+}
+
+# Without a page icon of our own, Streamlit may fetch one from Google.
+st.set_page_config(page_icon=ASSETS / "favicon.svg", layout="wide")
+st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "favicon.svg", size="large")
+
+pages = {
+    group: [
+        st.Page(APP_ROOT / "pages" / file, title=title)
+        for file, title in titles.items()
+        if (APP_ROOT / "pages" / file).exists()
+    ]
+    for group, titles in MENU.items()
+}
+
+# Any other error, and any in a callback or fragment, reaches show_failure through app.py.
+try:
+    if must_sign_in():
+        st.navigation(pages, position="hidden")
+        sign_in_page()
+    else:
+        page = st.navigation(pages, expanded=True)
+        st.set_page_config(page_title=f"{page.title} · Pythia")
+        show_account()
+        page.run()
+except PythiaError as error:
+    show_failure(error)
