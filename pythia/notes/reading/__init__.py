@@ -1,0 +1,1 @@
+"""Read notes and labels from files as hospitals have them. Start at `reader`."""

@@ -1,0 +1,136 @@
+"""Files to read: on disk, uploaded, or inside a folder or zip."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO, Self
+
+import charset_normalizer
+
+from pythia.errors import BadInput
+from pythia.notes.reading import limits
+
+# With more candidates, a short Windows-1252 file is taken for Baltic or Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BLOCK = 1 << 18
+_LITTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes | Path | zipfile.Path = field(repr=False)
+
+    @classmethod
+    def at(cls, path: Path | str) -> Self:
+        path = Path(path).expanduser()
+        if not path.exists():
+            raise BadInput(f"There is no file or folder at {path}; check the path.")
+        return cls(path.name or str(path), path)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @property
+    def size(self) -> int:
+        if isinstance(self.data, zipfile.Path):
+            return self.data.root.getinfo(self.data.at).file_size
+        return len(self.data) if isinstance(self.data, bytes) else self.data.stat().st_size
+
+    def stream(self) -> IO[bytes]:
+        return io.BytesIO(self.data) if isinstance(self.data, bytes) else self.data.open("rb")
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        with self._explaining(), self.stream() as stream:
+            yield stream
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The file as text, with its line ends as they are."""
+        with self.binary() as stream:
+            match = charset_normalizer.from_bytes(
+                _telling_block(stream), cp_isolation=_ENCODINGS, threshold=100
+            ).best()
+            if match is None:
+                raise UnicodeError
+            stream.seek(0)
+            encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+            yield io.TextIOWrapper(stream, encoding, newline="")
+
+    def read_text(self) -> str:
+        limits.check_size(self.name, self.size)
+        with self.text() as text:
+            return text.read()
+
+    def archive(self) -> zipfile.ZipFile:
+        """The file as a zip, unless it is a bomb. Reading a member stops at its declared size."""
+        with self._explaining():
+            archive = zipfile.ZipFile(self.data if isinstance(self.data, Path) else self.stream())
+        members = archive.infolist()
+        unpacked = sum(member.file_size for member in members)
+        limits.check_rows(self.name, len(members))
+        limits.check_size(self.name, unpacked)
+        if unpacked > limits.MAX_PACKING * max(self.size, 100_000):
+            raise BadInput(
+                f"{self.name} unpacks to over {limits.MAX_PACKING} times its size, "
+                "which notes never do; check that it is the right file."
+            )
+        if any(member.flag_bits & 1 for member in members):
+            raise BadInput(f"{self.name} has a password; unpack it and use the files inside.")
+        return archive
+
+    def files(self) -> list["Source"]:
+        """The files in a folder or zip, by name; otherwise the file itself."""
+        inside: dict[str, Path | zipfile.Path]
+        if isinstance(self.data, Path) and self.data.is_dir():
+            paths = (path for path in self.data.rglob("*") if path.is_file())
+            inside = {path.relative_to(self.data).as_posix(): path for path in paths}
+        elif self.suffix == ".zip":
+            archive = self.archive()
+            members = (member.filename for member in archive.infolist() if not member.is_dir())
+            inside = {name.replace("\\", "/"): zipfile.Path(archive, name) for name in members}
+        else:
+            return [self]
+        return [
+            Source(name, inside[name])
+            for name in sorted(inside)
+            if not any(part.startswith(_LITTER) for part in PurePosixPath(name).parts)
+        ]
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise BadInput(
+                f"{self.name} is not text, or mixes encodings; save it again as UTF-8."
+            ) from None
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+            raise BadInput(
+                f"{self.name} is damaged or cannot be unpacked; save it again."
+            ) from None
+        except OSError as error:
+            cause = error.strerror or "it is damaged"
+            raise BadInput(f"{self.name} cannot be read ({cause}); check the file.") from None
+
+
+def _telling_block(stream: IO[bytes]) -> bytes:
+    """The first block that is not plain ASCII, ending between two characters."""
+    while block := stream.read(_BLOCK):
+        if not block.isascii():
+            for _ in range(1000):
+                if block[-2:].isascii():
+                    break
+                block += stream.read(4)
+            return block
+    return b""
