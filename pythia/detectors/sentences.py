@@ -26,7 +26,7 @@ _SELDOM_LAST = re.compile(
 )
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:and|or|nor|of|for|with|without|the|an|any|to|in|if|has|had|have|is|was|were|not"
-    r"|denies|denied|(?<!: )no))$(?<!: denies)(?<!: denied)",
+    r"|(?<![:-] )(?:no|denies|denied)))$",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"[\w /]{1,30}:|[\[(][ x+-]?[\])]|[-+☐☑☒]")

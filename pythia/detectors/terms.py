@@ -2,7 +2,8 @@
 
 import re
 import sys
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 
 from pythia.detectors.finding import Extent
 
@@ -11,6 +12,7 @@ REMEMBERED_NOTES = 4096
 
 _LETTER = r"[\w\u0300-\u036f]"  # a combining accent belongs to its word
 _WORD = re.compile(f"{_LETTER}+")
+_INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 _GAP = re.compile(r"[\s-]+")
 
 
@@ -28,7 +30,7 @@ _FOLDING = _Folding(
 
 def fold(text: str) -> str:
     """Lower case with plain hyphens and apostrophes. Unlike `str.lower`, it keeps every offset."""
-    return text.translate(_FOLDING)
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
 
 
 def find_terms(text: str, terms: tuple[str, ...]) -> list[Extent]:
@@ -39,28 +41,40 @@ def find_terms(text: str, terms: tuple[str, ...]) -> list[Extent]:
     folded, vocabulary = _index(text)
     by_key_word = _by_key_word(terms)
     found = [
-        match.span()
+        extent
         for word in vocabulary.keys() & by_key_word.keys()
         for term in by_key_word[word]
         if vocabulary.keys() >= term.words
-        for match in term.pattern.finditer(folded)
+        for extent in term.extents(folded)
     ]
     return _without_overlaps(found, len(text)) if len(found) > 1 else found
 
 
 class _Term:
     def __init__(self, parts: list[str]) -> None:
-        self._parts = parts
+        self._first, *self._rest = parts
         self.words = frozenset(_WORD.findall(" ".join(parts)))
 
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        first, *rest = map(re.escape, self._parts)
-        # The left boundary is checked after the first word: a literal start is searched for fastest.
-        if _WORD.match(self._parts[0]):
-            first += f"(?<!{_LETTER}{first})"
-        ending = f"(?!{_LETTER})" if _WORD.match(self._parts[-1][-1]) else ""
-        return re.compile(_GAP.pattern.join([first, *rest]) + ending)
+    def extents(self, folded: str) -> Iterator[Extent]:
+        # A pattern for each term would take longer to compile than a study takes to search.
+        start = folded.find(self._first)
+        while start >= 0:
+            end = self._end(folded, start + len(self._first))
+            if (
+                end
+                and not _INSIDE_WORD.match(folded, start)
+                and not _INSIDE_WORD.match(folded, end)
+            ):
+                yield start, end
+            start = folded.find(self._first, start + 1)
+
+    def _end(self, folded: str, position: int) -> int | None:
+        for part in self._rest:
+            gap = _GAP.match(folded, position)
+            if not gap or not folded.startswith(part, gap.end()):
+                return None
+            position = gap.end() + len(part)
+        return position
 
 
 @lru_cache(maxsize=REMEMBERED_NOTES)

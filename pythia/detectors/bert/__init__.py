@@ -1,0 +1,1 @@
+"""The paper's supervised comparator: an encoder fine-tuned for one concept."""

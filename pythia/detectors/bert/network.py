@@ -1,0 +1,155 @@
+"""An encoder with a two-class head: the only code that touches torch."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from pythia.detectors.bert.windows import Example, Window
+from pythia.errors import BadInput, ModelUnavailable
+from pythia.values import Value
+
+_LOCAL_DATA_ONLY = {"local_files_only": True, "trust_remote_code": False}
+
+
+class Recipe(Value):
+    """The defaults are the paper's."""
+
+    learning_rate: float = 2e-5
+    batch_size: int = 8
+    weight_decay: float = 0.01
+    max_epochs: int = 5
+    patience: int = 2
+
+    def batches(self, examples: Sequence[Example]) -> int:
+        return math.ceil(len(examples) / self.batch_size)
+
+
+def load_tokenizer(folder: Path) -> Any:
+    with _loading(folder):
+        config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL_DATA_ONLY)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL_DATA_ONLY)
+        if tokenizer.pad_token_id is None or not tokenizer.is_fast:
+            raise ValueError("windows need padding and character offsets")
+    positions = getattr(config, "max_position_embeddings", math.inf)
+    tokenizer.model_max_length = min(tokenizer.model_max_length, positions)
+    return tokenizer
+
+
+class Network:
+    def __init__(self, folder: Path, tokenizer: Any, recipe: Recipe, seed: int) -> None:
+        self.tokenizer = tokenizer
+        self._recipe = recipe
+        self._shuffler = random.Random(seed)
+        torch.manual_seed(self._shuffler.getrandbits(32))
+        with _loading(folder):
+            model = transformers.AutoModelForSequenceClassification.from_pretrained(
+                folder,
+                num_labels=2,
+                ignore_mismatched_sizes=True,  # a head that was trained for another task
+                **_LOCAL_DATA_ONLY,
+            )
+        self._device = _best_device()
+        with _enough_memory():
+            self._model = model.float().to(self._device)
+
+    def train(self, examples: Sequence[Example], on_batch: Callable[[], None]) -> Iterator[int]:
+        """Yields the number of each epoch as it ends."""
+        recipe, order = self._recipe, list(examples)
+        sizes = Counter(example.label for example in examples)
+        weights = [len(examples) / (2 * max(sizes[label], 1)) for label in (False, True)]
+        optimiser = self._optimiser()
+        schedule = transformers.get_linear_schedule_with_warmup(
+            optimiser, 0, recipe.max_epochs * recipe.batches(examples)
+        )
+        for epoch in range(1, recipe.max_epochs + 1):
+            self._shuffler.shuffle(order)
+            for start in range(0, len(order), recipe.batch_size):
+                with _enough_memory():
+                    self._loss(order[start : start + recipe.batch_size], weights).backward()
+                    torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
+                    optimiser.step()
+                optimiser.zero_grad()
+                schedule.step()
+                on_batch()
+            yield epoch
+
+    def highest(self, windows: Sequence[Window]) -> tuple[float, Window]:
+        """The window that most suggests the concept, with its log-odds."""
+        self._model.eval()
+        size = self._recipe.batch_size
+        log_odds: list[float] = []
+        with torch.no_grad(), _enough_memory():
+            for start in range(0, len(windows), size):
+                logits = self._logits(windows[start : start + size])
+                log_odds += (logits[:, 1] - logits[:, 0]).tolist()
+        return max(zip(log_odds, windows, strict=True), key=lambda pair: pair[0])
+
+    def _loss(self, batch: Sequence[Example], weights: list[float]) -> Any:
+        # A maximum passes its gradient to one window alone, so the others need no backward pass.
+        windows = [
+            self.highest(example.windows)[1] if len(example.windows) > 1 else example.windows[0]
+            for example in batch
+        ]
+        self._model.train()
+        total = torch.nn.functional.cross_entropy(
+            self._logits(windows),
+            torch.tensor([int(example.label) for example in batch], device=self._device),
+            weight=torch.tensor(weights, device=self._device),
+            reduction="sum",  # torch's weighted mean would cancel the weights within a batch
+        )
+        return total / self._recipe.batch_size
+
+    def _logits(self, windows: Sequence[Window]) -> Any:
+        rows = {"input_ids": [window.tokens for window in windows]}
+        padded = self.tokenizer.pad(rows, return_tensors="pt")
+        return self._model(**padded.to(self._device)).logits
+
+    def _optimiser(self) -> Any:
+        parameters = list(self._model.parameters())
+        matrices = [parameter for parameter in parameters if parameter.ndim > 1]
+        biases_and_norms = [parameter for parameter in parameters if parameter.ndim <= 1]
+        return torch.optim.AdamW(
+            [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}],
+            lr=self._recipe.learning_rate,
+            weight_decay=self._recipe.weight_decay,
+        )
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@contextmanager
+def _loading(folder: Path) -> Iterator[None]:
+    # It would warn at every fold that the head is new.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, UnpicklingError, SafetensorError) as error:
+        raise BadInput(
+            f"The encoder in {folder} cannot be loaded: choose an undamaged BERT-like encoder "
+            "that needs no code of its own."
+        ) from error
+
+
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise ModelUnavailable(
+            "The graphics card has too little free memory for BERT: close what else uses it, "
+            "such as a model loaded in Ollama, and resume."
+        ) from None

@@ -1,0 +1,158 @@
+import random
+from itertools import pairwise
+
+import pytest
+
+torch = pytest.importorskip("torch", reason="the bert extra is not installed")
+transformers = pytest.importorskip("transformers", reason="the bert extra is not installed")
+
+from pythia.detectors.bert.network import Recipe, load_tokenizer  # noqa: E402
+from pythia.detectors.bert.training import train_bert  # noqa: E402
+from pythia.detectors.bert.windows import Window, cut_windows, span_examples  # noqa: E402
+from pythia.errors import BadInput, Stopped  # noqa: E402
+from pythia.notes.corpus import Note, Span  # noqa: E402
+
+FILLER = ["seen", "today", "well", "review", "plan"]
+# An encoder that starts from nothing needs larger steps than a pretrained one.
+QUICK = Recipe(learning_rate=5e-3)
+
+
+def build_encoder(folder, positions):
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "cough", *FILLER]
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=positions,
+        initializer_range=0.1,
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    (folder / "vocab.txt").write_text("\n".join(words))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return build_encoder(tmp_path_factory.mktemp("encoder"), positions=10)
+
+
+def corpus(size, seed=0):
+    """Notes of two windows, of which every third mentions a cough."""
+    rng = random.Random(seed)
+    notes, labels, spans = [], {}, []
+    for number in range(size):
+        words = rng.choices(FILLER, k=14)
+        labels[f"n{number}"] = number % 3 == 0
+        if labels[f"n{number}"]:
+            words[rng.randrange(14)] = "cough"
+            start = " ".join(words).index("cough")
+            spans.append(Span(f"n{number}", "cough", start, start + 5))
+        notes.append(Note(f"n{number}", " ".join(words)))
+    return notes, labels, spans
+
+
+def train(encoder, workdir, size=16, with_spans=True, on_progress=lambda *_: None, **changes):
+    notes, labels, spans = corpus(size)
+    ids = list(labels)
+    arguments = {"labels": labels, "seed": 1, "recipe": QUICK} | changes
+    return train_bert(
+        encoder,
+        notes,
+        spans=spans if with_spans else [],
+        folds=[ids[::2], ids[1::2]],
+        workdir=workdir,
+        on_progress=on_progress,
+        **arguments,
+    )
+
+
+@pytest.mark.parametrize("with_spans", [True, False])
+def test_it_learns_an_easy_task(encoder, tmp_path, with_spans):
+    trained = train(encoder, tmp_path, size=120, with_spans=with_spans)
+    notes, labels, _ = corpus(30, seed=1)
+    findings = trained.classify(notes)
+
+    assert trained.used_spans == with_spans
+    assert [finding.call for finding in findings] == list(labels.values())
+    assert "cough" in notes[0].text[slice(*findings[0].evidence)]
+    right = sum(trained.out_of_fold[i].call == label for i, label in corpus(120)[1].items())
+    assert right > 100  # calling every note negative gets 80
+
+
+def test_a_stopped_run_resumes_from_its_finished_folds_with_the_same_result(encoder, tmp_path):
+    workdir = tmp_path / "stopped"
+
+    def stop_after_one_fold(done, total):
+        if any(workdir.glob("*.json")):
+            raise Stopped("Stopped.")
+
+    with pytest.raises(Stopped):
+        train(encoder, workdir, on_progress=stop_after_one_fold)
+    steps, all_steps = [], []
+    resumed = train(encoder, workdir, on_progress=lambda *step: steps.append(step))
+    whole = train(encoder, tmp_path / "whole", on_progress=lambda *step: all_steps.append(step))
+
+    notes = corpus(6, seed=2)[0]
+    assert (resumed.out_of_fold, resumed.epochs) == (whole.out_of_fold, whole.epochs)
+    assert resumed.classify(notes) == whole.classify(notes)
+    assert steps[0][0] > 1
+    assert steps == all_steps[-len(steps) :]
+    assert steps[-1][0] == steps[-1][1]
+    kept = "".join(file.read_text() for file in workdir.iterdir())
+    assert not any(word in kept for word in ["cough", *FILLER])
+
+
+def test_folds_of_other_labels_are_not_reused(encoder, tmp_path):
+    first = train(encoder, tmp_path)
+    second = train(encoder, tmp_path, labels=corpus(16)[1] | {"n1": True})
+    assert first.out_of_fold != second.out_of_fold
+
+
+def test_a_fold_stops_after_two_epochs_without_gain(encoder, tmp_path):
+    steps = []
+    frozen = Recipe(learning_rate=0)
+    trained = train(
+        encoder, tmp_path, with_spans=False, recipe=frozen, on_progress=lambda *s: steps.append(s)
+    )
+    assert trained.epochs == 1
+    assert steps[-1] == (3 + 3 + 2, 8)
+    assert trained.classify([Note("empty", "")])[0].score is not None
+
+
+def test_notes_of_one_class_are_refused(encoder, tmp_path):
+    with pytest.raises(BadInput, match="label more"):
+        train(encoder, tmp_path, labels=dict.fromkeys(corpus(16)[1], False))
+
+
+def test_damaged_weights_are_named_as_the_cause(tmp_path):
+    folder = build_encoder(tmp_path / "encoder", positions=10)
+    (folder / "model.safetensors").write_bytes(b"damaged")
+    with pytest.raises(BadInput, match="cannot be loaded"):
+        train(folder, tmp_path)
+
+
+def test_windows_hold_512_tokens_overlap_by_64_and_cover_the_note(tmp_path):
+    text = " ".join(["well"] * 2000)
+    windows = cut_windows(load_tokenizer(build_encoder(tmp_path, positions=1024)), text)
+    assert [len(window.tokens) for window in windows] == [512, 512, 512, 512, 218]
+    assert {len(text[b.extent[0] : a.extent[1]].split()) for a, b in pairwise(windows)} == {64}
+    assert (windows[0].extent[0], windows[-1].extent[1]) == (0, len(text))
+
+
+@pytest.mark.parametrize(
+    ("label", "spans", "expected"),
+    [
+        (True, [(2, 5)], [True, False]),
+        (True, [(9, 12)], [False, True]),
+        (True, [(5, 15)], [True, True]),
+        (True, [], [True]),
+        (False, [(2, 5)], [False, False]),
+    ],
+)
+def test_only_windows_that_hold_a_span_are_positive(label, spans, expected):
+    windows = [Window([], (0, 10)), Window([], (8, 20))]
+    assert [example.label for example in span_examples(windows, label, spans)] == expected
