@@ -41,7 +41,7 @@ def start() -> Server:
         server = Server(url)
         deadline = time.monotonic() + _START_SECONDS
         while server.version() is None:
-            if not _is_ours(process) or time.monotonic() > deadline:
+            if _has_ended(process) or time.monotonic() > deadline:
                 _end(process)
                 raise ModelUnavailable(
                     f"Pythia's own Ollama did not start: see why in {folder() / 'server.log'}."
@@ -86,6 +86,13 @@ def _is_ours(process: psutil.Process) -> bool:
         return program() in process.cmdline()
     except psutil.Error:
         return False
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    try:
+        return bool(process.status() == psutil.STATUS_ZOMBIE) or not process.is_running()
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _launch() -> tuple[psutil.Process, str]:

@@ -1,0 +1,34 @@
+import json
+
+from pythia.models.asking import MemoryAnswers, StoredAsker
+from pythia.models.messages import Message, Request
+from pythia.models.server import Server
+from tests.support.real_ollama import REAL_MODEL
+
+
+def test_a_real_ollama_behaves_as_the_scripted_one_does(real_ollama):
+    server = Server(real_ollama)
+    model = server.model(REAL_MODEL)
+    asker = StoredAsker(server, MemoryAnswers())
+
+    def question(text, **options):
+        messages = (Message(role="user", content=text),)
+        return Request(model=model, messages=messages, context=512, **options)
+
+    schema = {"type": "object", "properties": {"yes": {"type": "boolean"}}, "required": ["yes"]}
+    requests = [
+        question("What is the capital of France?", max_tokens=2, with_probabilities=True),
+        question("Is snow cold? Answer in JSON.", max_tokens=30, json_schema=schema),
+        question("cough " * 1000, max_tokens=2),
+    ]
+    ((scored, structured, over_long),) = asker.ask([requests])
+    assert (model.demo, model.thinking, model.context_limit) == (True, "never", 8192)
+    assert scored.outcome == "cut_off"
+    assert scored.text.startswith(max(scored.alternatives, key=scored.alternatives.get))
+    assert (structured.outcome, list(json.loads(structured.text))) == ("complete", ["yes"])
+    assert over_long.outcome == "too_long"
+    assert server.gpu_share(model) is not None
+
+    texts = ["short of breath", "difficulty breathing", "broken ankle", "très long " * 600]
+    ((breathless, alike, unlike, _),) = asker.embed(server.embedders()[0], [texts])
+    assert breathless @ alike > breathless @ unlike + 0.2
