@@ -15,7 +15,7 @@ import pytest
 
 from pythia.paths import APP_ROOT
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 60
 QUIET_BROWSER = [
     "--disable-gpu",
     "--disable-quic",

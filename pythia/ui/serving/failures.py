@@ -30,6 +30,9 @@ def keep_error_messages_out_of_logs() -> None:
         if record.exc_info and (error := record.exc_info[1]):
             log_failure(error)
             record.exc_info = None
+        # Outside its web server, the values in Streamlit's messages come from our pages.
+        if record.name.startswith("streamlit.") and not record.name.startswith("streamlit.web."):
+            record.args = None
         return record
 
     logging.setLogRecordFactory(make_safe_record)
