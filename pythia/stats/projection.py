@@ -2,14 +2,8 @@
 
 from pythia.errors import BadInput
 from pythia.stats.counts import Counts
-from pythia.stats.rates import Rates
+from pythia.stats.rates import Estimate, Rates
 from pythia.values import Value
-
-
-class Estimate(Value):
-    value: float
-    low: float
-    high: float
 
 
 class PerThousand(Value):

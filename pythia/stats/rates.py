@@ -15,6 +15,12 @@ Metric = Literal["sensitivity", "specificity"]
 METRICS: tuple[Metric, Metric] = ("sensitivity", "specificity")
 
 
+class Estimate(Value):
+    value: float
+    low: float
+    high: float
+
+
 class Rate(Value):
     """With nothing to count, the value and its bounds are None."""
 
@@ -36,6 +42,13 @@ class Rate(Value):
         return cls(
             hits=hits, total=total, value=hits / total, low=low, high=high, effective_total=size
         )
+
+    @property
+    def measured(self) -> Estimate | None:
+        """The value and its bounds together, where they are defined."""
+        if self.value is None or self.low is None or self.high is None:
+            return None
+        return Estimate(value=self.value, low=self.low, high=self.high)
 
     @property
     def widened(self) -> bool:

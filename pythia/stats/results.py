@@ -1,5 +1,6 @@
 """What a study found, in the plain form that statistics and figures start from."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from pydantic import Field
@@ -51,3 +52,9 @@ class ConceptResult(Value):
         return tuple(
             m for m in Method if m in self.development.calls and m in self.validation.calls
         )
+
+
+def methods_in(results: Iterable[ConceptResult]) -> list[Method]:
+    """The methods that any concept has, in the usual order."""
+    found = {method for result in results for method in result.methods}
+    return [method for method in Method if method in found]

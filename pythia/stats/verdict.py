@@ -5,12 +5,12 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from enum import StrEnum
 
+from pythia.notes.splitting import VALIDATION_SHARE
 from pythia.stats.intervals import exact_interval
 from pythia.stats.rates import METRICS, Metric, Rate, rates_of
 from pythia.stats.results import Method, Sample, Targets
 from pythia.values import Value
 
-VALIDATION_SHARE = 0.25
 # Beyond this many further labels, advising a clinician to label more is no real advice.
 MOST_MORE_NOTES = 5000
 

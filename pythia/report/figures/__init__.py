@@ -1,0 +1,1 @@
+"""One Plotly figure a file, each drawn from plain results."""

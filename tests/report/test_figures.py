@@ -1,0 +1,120 @@
+import re
+
+import pytest
+
+from pythia.report.figures.displacement import displacement
+from pythia.report.figures.forest import forest
+from pythia.report.figures.prevalence import sensitivity_by_prevalence
+from pythia.report.figures.recovered import specificity_recovered
+from pythia.report.figures.trajectory import TrajectoryPoint, trajectory
+from pythia.report.figures.transfer import transfer
+from pythia.report.style import METHOD_COLOURS, METHOD_MARKERS
+from pythia.stats.counts import Counts
+from pythia.stats.results import Method, Targets
+from tests.support.results import counted_sample, made_up_results, result_of
+
+FIGURES = {
+    "displacement": displacement,
+    "intervals": lambda results, **options: displacement(results, intervals=True, **options),
+    "forest": lambda results, **options: forest(results, Targets(), **options),
+    "prevalence": sensitivity_by_prevalence,
+    "recovered": specificity_recovered,
+    "transfer": transfer,
+}
+every_figure = pytest.mark.parametrize("draw", FIGURES.values(), ids=FIGURES)
+TIE = counted_sample(4, 20, pythia=(4, 20), lexicon=(4, 20))
+
+
+def clickable(figure):
+    """The concept and place of every point that answers a click."""
+    return {
+        (data[0], x, y)
+        for trace in figure.data
+        if trace.customdata
+        for data, x, y in zip(trace.customdata, trace.x, trace.y, strict=True)
+    }
+
+
+def shown_text(figure):
+    for trace in figure.data:
+        trace.customdata = None
+    return repr(figure.to_dict())
+
+
+@every_figure
+@pytest.mark.parametrize("concepts", [1, 8, 72])
+def test_every_concept_can_be_clicked_in_a_few_traces(draw, concepts):
+    results = made_up_results(concepts, notes=100)
+    figure = draw(results)
+    assert {point[0] for point in clickable(figure)} == {result.concept for result in results}
+    assert len(figure.data) < 50
+
+
+@every_figure
+def test_names_are_shown_as_text_but_a_click_gives_them_back_whole(draw):
+    name = "<i>a</i> $x$"
+    figure = draw([result_of(TIE, concept=name)], names={Method.PYTHIA: "<u>mine</u>"})
+    assert {point[0] for point in clickable(figure)} == {name}
+    text = shown_text(figure)
+    assert "&lt;i&gt;a" in text
+    assert "&lt;u&gt;mine" in text
+    assert not re.search(r"<i>|<u>|\$", text)
+
+
+@every_figure
+def test_with_no_results_a_figure_says_so(draw):
+    figure = draw([])
+    assert not figure.data
+    assert figure.layout.annotations[0].text.endswith(".")
+
+
+@every_figure
+@pytest.mark.parametrize("sizes", [(0, 9), (9, 0)])
+def test_a_concept_with_an_undefined_rate_does_not_spoil_the_rest(draw, sizes):
+    lopsided = result_of(counted_sample(*sizes, pythia=sizes, lexicon=sizes), concept="odd")
+    assert "fever" in {point[0] for point in clickable(draw([lopsided, result_of(TIE)]))}
+
+
+def test_an_arrow_runs_from_the_comparator_to_pythia():
+    result = result_of(counted_sample(10, 10, pythia=(8, 9), lexicon=(1, 1), bert=(5, 7)))
+    (arrow,) = (t for t in displacement([result], Method.BERT).data if t.marker.symbol == "arrow")
+    assert (arrow.x[:2], arrow.y[:2]) == ((0.7, 0.9), (0.5, 0.8))
+
+
+@pytest.mark.parametrize("concepts", [3, 72])
+def test_ties_on_one_spot_are_marked_and_each_has_its_own_place(concepts):
+    figure = displacement([result_of(TIE, concept=f"sign {n}") for n in range(concepts)])
+    (names,) = (trace for trace in figure.data if trace.text)
+    assert len(set(zip(names.x, names.y, strict=True))) == concepts
+    assert all("(tie)" in text for text in names.text)
+
+
+def test_the_displacement_plot_owns_up_to_concepts_it_cannot_place():
+    unplaced = result_of(counted_sample(0, 5, pythia=(0, 5), lexicon=(0, 5)), concept="rare")
+    assert "lack of a rate: 1 concept" in shown_text(displacement([unplaced, result_of(TIE)]))
+
+
+def test_concepts_on_one_spot_share_a_hover_text():
+    figure = sensitivity_by_prevalence([result_of(TIE, concept=name) for name in ("ache", "itch")])
+    hover = next(trace.hovertext[0] for trace in figure.data if trace.hovertext)
+    assert "ache" in hover
+    assert "itch" in hover
+
+
+def test_the_trajectory_marks_the_selected_and_the_undone_prompt():
+    points = [
+        TrajectoryPoint(number, Counts(tp=tp, fn=10 - tp), number == 2, number == 1)
+        for number, tp in enumerate([6, 9, 3])
+    ]
+    figure = trajectory(points, Targets())
+    course, undefined = (trace for trace in figure.data if trace.hovertext)
+    band = next(trace for trace in figure.data if trace.fill)
+    assert course.y == (0.6, 0.9, 0.3)
+    assert course.marker.symbol == ("circle", "circle", "circle-open")
+    assert band.x[0] < 1 < band.x[1] < 2
+    assert undefined.y == (None, None, None)
+
+
+def test_each_method_has_its_own_colour_and_shape():
+    for looks in (METHOD_COLOURS, METHOD_MARKERS):
+        assert len({looks[method] for method in Method}) == len(Method)
