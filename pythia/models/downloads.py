@@ -51,7 +51,7 @@ def fetch_weights(
 def _download(
     recipe: Recipe, name: str, scratch: Path, on_progress: Callable[[float], None]
 ) -> str:
-    class Progress(tqdm):  # type: ignore[type-arg]
+    class Progress(tqdm):
         def __init__(self, **options: Any) -> None:
             initial = options.get("initial", 0)
             super().__init__(total=options.get("total"), initial=initial, file=io.StringIO())

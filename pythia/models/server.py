@@ -104,9 +104,17 @@ class Server:
             "options": self._machine_options,
         }
         self.require_recent(cancel)
-        answer = self._client.patiently(
-            lambda: self._client.send("/api/embed", body), model.name, cancel
-        )
+        try:
+            answer = self._client.patiently(
+                lambda: self._client.send("/api/embed", body), model.name, cancel
+            )
+        except TooLong:
+            # Ollama's own cut can leave a text too long still, and then the whole batch fails.
+            if len(texts) > 1:
+                return np.vstack([self.embed(model, [text], cancel) for text in texts])
+            if not texts[0]:
+                raise
+            return self.embed(model, [texts[0][: len(texts[0]) // 2]], cancel)
         return np.array(answer["embeddings"], np.float32)
 
     def pull(self, name: str, on_progress: Callable[[int, int], None]) -> None:

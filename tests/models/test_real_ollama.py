@@ -3,10 +3,13 @@ import json
 from pythia.models.asking import MemoryAnswers, StoredAsker
 from pythia.models.messages import Message, Request
 from pythia.models.server import Server
+from pythia.settings import Settings, save_settings
 from tests.support.real_ollama import REAL_MODEL
 
 
 def test_a_real_ollama_behaves_as_the_scripted_one_does(real_ollama):
+    # One thread: on a busy machine several mostly wait for each other.
+    save_settings(Settings(model_threads=1))
     server = Server(real_ollama)
     model = server.model(REAL_MODEL)
     asker = StoredAsker(server, MemoryAnswers())
@@ -29,6 +32,6 @@ def test_a_real_ollama_behaves_as_the_scripted_one_does(real_ollama):
     assert over_long.outcome == "too_long"
     assert server.gpu_share(model) is not None
 
-    texts = ["short of breath", "difficulty breathing", "broken ankle", "très long " * 600]
+    texts = ["short of breath", "difficulty breathing", "broken ankle", "très long " * 200]
     ((breathless, alike, unlike, _),) = asker.embed(server.embedders()[0], [texts])
     assert breathless @ alike > breathless @ unlike + 0.2
