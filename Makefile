@@ -1,4 +1,5 @@
 PYTHON ?= python3
+# An Intel Mac has no build of torch; leave BERT out there with EXTRAS=cluster,dev.
 EXTRAS ?= bert,cluster,dev
 BIN := .venv/bin
 PINNED := --constraint constraints.txt

@@ -152,13 +152,19 @@ def test_errors_are_calm_and_keep_notes_off_the_screen_and_out_of_the_log(app, p
     assert NOTE not in logged
 
 
-def test_streamlit_never_looks_up_the_machines_address():
-    check = (
-        "import app; from streamlit import net_util as net; "
-        "assert net.get_external_ip.__module__ == net.get_internal_ip.__module__ != net.__name__"
+def test_address_look_ups_are_gone_and_privacy_outlasts_a_config_reload():
+    check = """
+from streamlit import config, net_util
+config.set_option("server.address", "127.0.0.1")
+import app
+config.get_config_options(force_reparse=True, options_from_flags={"browser.gatherUsageStats": True})
+print(config.get_option("browser.gatherUsageStats"))
+print(net_util.get_external_ip.__module__, net_util.get_internal_ip.__module__)
+"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", check], cwd=APP_ROOT, text=True, timeout=PATIENCE_SECONDS
     )
-    start = "from streamlit import config; config.set_option('server.address', '127.0.0.1'); "
-    assert subprocess.run([sys.executable, "-c", start + check], cwd=APP_ROOT).returncode == 0
+    assert printed.split() == ["False", *2 * ["pythia.ui.serving.options"]]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The stand-in browser is a shell script.")
@@ -166,10 +172,12 @@ def test_pythia_opens_the_browser_with_no_token_on_its_command_line(tmp_path, py
     opened, browser = tmp_path / "opened", tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$@" > "{opened}.new" && mv "{opened}.new" "{opened}"\n')
     browser.chmod(0o700)
-    with running_app({"BROWSER": browser}, command=pythia_command(0, browser=True)) as link:
+    command, log = pythia_command(0, browser=True), tmp_path / "log"
+    with running_app({"BROWSER": browser}, command=command, log=log) as link:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not opened.exists() and time.monotonic() < deadline:
             time.sleep(0.05)
+    assert log.read_text().strip().startswith("Pythia is running")
     redirect = pythia_home / "open.html"
     assert opened.read_text().strip() == redirect.as_uri()
     assert link in redirect.read_text()

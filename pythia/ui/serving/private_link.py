@@ -19,16 +19,15 @@ class PrivateLink:
         self.hosts: tuple[str, ...] = (address, "127.0.0.1", "localhost")
         self.secrets: dict[str, Any] = {}
         self._host = f"[{address}]" if ":" in address else address
-        self._scheme = "https" if config.get_option("server.sslCertFile") else "http"
         self._token = stored_secret("link")
         # Cookies ignore ports, so two Pythia folders served at once need a name each.
         self._cookie = f"pythia-{hashlib.sha256(self._token.encode()).hexdigest()[:8]}"
 
     def link(self, port: int) -> str:
-        return f"{self._scheme}://{self._host}:{port}/?token={self._token}"
+        return f"{_scheme()}://{self._host}:{port}/?token={self._token}"
 
     def origin(self, request: HTTPConnection) -> str:
-        return f"{self._scheme}://{request.headers['host']}"
+        return f"{_scheme()}://{request.headers['host']}"
 
     def intercept(self, request: HTTPConnection) -> Response | None:
         if self._is_token(request.query_params.get("token", "")):
@@ -54,3 +53,7 @@ class PrivateLink:
             self._cookie, self._token, max_age=_COOKIE_SECONDS, httponly=True, samesite="lax"
         )
         return response
+
+
+def _scheme() -> str:
+    return "https" if config.get_option("server.sslCertFile") else "http"
