@@ -34,7 +34,10 @@ def tethered(arrows: Sequence[Arrow], margin: Margin) -> list[Spec]:
     heights = _spread(wanted, margin.line_height, margin.bottom + margin.line_height / 2)
     dots = [arrow.dot((margin.left, y)) for arrow, y in zip(arrows, heights, strict=True)]
     tethers = [(place_of(a.move.end), (dot.x, dot.y)) for a, dot in zip(arrows, dots, strict=True)]
-    return [marks.segments(tethers, {"color": faded(INK, 0.5), "width": 0.7}), _names(arrows, dots)]
+    return [
+        marks.segments(tethers, {"color": faded(INK, 0.5), "width": 0.7}),
+        *_names(arrows, dots, margin.right - margin.left),
+    ]
 
 
 def listed(arrows: Sequence[Arrow], margin: Margin, columns: int) -> list[Spec]:
@@ -46,17 +49,22 @@ def listed(arrows: Sequence[Arrow], margin: Margin, columns: int) -> list[Spec]:
         for column in range(columns)
         for line in range(margin.pixels // NAME_PIXELS)
     )
-    return [_names(arrows, [a.dot(place) for a, place in zip(arrows, places, strict=False)])]
+    return _names(arrows, [a.dot(p) for a, p in zip(arrows, places, strict=False)], 0.88 * width)
 
 
-def _names(arrows: Sequence[Arrow], dots: Sequence[Dot]) -> Spec:
+def _names(arrows: Sequence[Arrow], dots: Sequence[Dot], width: float) -> list[Spec]:
     labels = [
         f" {marks.plain(dot.concept, 19)} (tie)"
         if arrow.move.tie
         else f" {marks.plain(dot.concept, 22)}"
         for arrow, dot in zip(arrows, dots, strict=True)
     ]
-    return marks.captions(dots, labels, mode="markers+text", marker={"size": 5, "color": INK})
+    # Plotly takes clicks near markers only, so unseen ones lie along each name.
+    along = [dot._replace(x=dot.x + width * part) for dot in dots for part in (0.2, 0.4, 0.6, 0.8)]
+    return [
+        marks.captions(dots, labels, mode="markers+text", marker={"size": 5, "color": INK}),
+        marks.dots(along, marker={"color": INK, "opacity": 0}),
+    ]
 
 
 def _spread(falling: Sequence[float], step: float, lowest: float) -> list[float]:

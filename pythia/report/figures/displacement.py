@@ -46,11 +46,12 @@ def displacement(
     largest = max(map(len, groups.values()))
     crowded = largest > _MOST_TETHERED
     name_columns = min(math.ceil(largest / _NAMES_PER_COLUMN), _MOST_COLUMNS)
-    names_share = 0.2 * name_columns if crowded else 0.38
+    names_share = 0.22 * name_columns if crowded else 0.38
     left, right = x_scale["range"]
     far_right = x_scale["range"][1] = left + (right - left) / (1 - names_share)
     pixels = max(_LEAST_PANEL_PIXELS, NAME_PIXELS * math.ceil(largest / name_columns))
-    margin = Margin(right, far_right, *y_scale["range"], pixels=pixels)
+    bottom, top = y_scale["range"]
+    margin = Margin(right, far_right, bottom, top, pixels)
     height, domains = _grid(len(groups), 1 if crowded else 2, pixels)
     # Plotly's own grid would run on through the names.
     rules = [((left, y), (right, y)) for y in y_scale["tickvals"]]
@@ -68,6 +69,8 @@ def displacement(
         traces += [trace | {"xaxis": x_axis, "yaxis": y_axis} for trace in drawn]
         layout[ref("xaxis", panel)] = x_scale | {"domain": across, "anchor": y_axis, "title": None}
         layout[ref("yaxis", panel)] = y_scale | {"domain": up, "anchor": x_axis, "showgrid": False}
+        if across[0] > 0:
+            layout[ref("yaxis", panel)]["title"] = None
         layout["annotations"] += [
             canvas.heading(_title(group, len(arrows)), x_axis, y_axis),
             canvas.footing(

@@ -56,8 +56,8 @@ def _panel(results: Sequence[ConceptResult], method: Method, metric: Metric) -> 
     # The ring is the larger, so that a rate that did not move shows as a dot within it.
     rings = marks.marker(method, hollow=True) | {"size": marks.pile_sizes(before, size * 1.7)}
     return [
-        marks.segments(links, marks.stroke(method, 1.5, 0.35)),
-        marks.dots(before, marker=rings | {"opacity": 0.6}),
+        marks.segments(links, marks.stroke(method, 1.5, 0.45)),
+        marks.dots(before, marker=rings | {"opacity": 0.85}),
         marks.dots(
             after,
             marker=marks.marker(method) | {"size": marks.pile_sizes(after, size), "opacity": 1},
