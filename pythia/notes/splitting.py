@@ -15,6 +15,10 @@ VALIDATION_SHARE = 0.25
 # The fewest positives, and the fewest negatives, with which a concept can be studied.
 FEWEST = {Side.DEVELOPMENT: 2, Side.VALIDATION: 1}
 
+_CANDIDATES = 24
+# Smaller gains in balance are not worth moving away from the random draw.
+_WORTHWHILE = 0.01
+
 Counts = NDArray[np.int32]
 
 
@@ -142,9 +146,9 @@ def _fill_quotas(strata: Counts, held_out: NDArray[np.bool_], free: NDArray[np.b
 
 
 def _even_out(strata: Counts, held_out: NDArray[np.bool_], free: NDArray[np.bool_]) -> None:
-    """Move single clusters while that helps: rarer strata may have used up another's notes."""
+    """Move clusters while that helps, as rarer strata may have used up another's notes."""
     totals = strata.sum(axis=1)
-    usable = totals >= sum(FEWEST.values())
+    usable = (totals >= sum(FEWEST.values())) & (np.count_nonzero(strata, axis=1) > 1)
 
     def cost(held: Counts) -> NDArray[np.float64]:
         starved = 2 * (held < FEWEST[Side.VALIDATION]) + (totals - held < FEWEST[Side.DEVELOPMENT])
@@ -159,9 +163,15 @@ def _even_out(strata: Counts, held_out: NDArray[np.bool_], free: NDArray[np.bool
             surplus = held[index] - VALIDATION_SHARE * totals[index]
             if abs(surplus) <= 0.5:
                 continue
-            rows = np.flatnonzero(free & (stratum > 0) & (held_out == (surplus > 0)))[:64]
-            after = held - int(np.sign(surplus)) * strata[:, rows].T
-            if len(rows) and (costs := cost(after)).min() < cost(held) - 1e-9:
-                held = after[costs.argmin()]
-                held_out[rows[costs.argmin()]] ^= True
+            crowded = held_out == (surplus > 0)
+            rows = np.flatnonzero(free & crowded & (stratum > 0))[:_CANDIDATES]
+            partners = np.flatnonzero(free & ~crowded & (stratum == 0))[:_CANDIDATES]
+            # Each candidate may go alone, or change places with a partner.
+            returned = np.vstack([np.zeros_like(held), strata[:, partners].T])
+            change = returned[np.newaxis] - strata[:, rows].T[:, np.newaxis]
+            after = held + int(np.sign(surplus)) * change
+            if len(rows) and (costs := cost(after)).min() < cost(held) - _WORTHWHILE:
+                row, partner = divmod(int(costs.argmin()), len(returned))
+                held = after[row, partner]
+                held_out[[rows[row], *partners[partner - 1 : partner]]] ^= True
                 moved = True

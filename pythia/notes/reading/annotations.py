@@ -30,6 +30,8 @@ class Mark:
     extent: tuple[int, int] | None = None
     # Words linked to the mark, such as the "abdominal" of a "pain".
     modifiers: tuple[str, ...] = ()
+    # The answer to a yes-or-no question, which says nothing where it was skipped.
+    is_answer: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ def assertion(qualifiers: Iterable[str]) -> bool | None:
 
 def annotated_tables(name: str, documents: Mapping[str, Document], remarks: Remarks) -> list[Table]:
     """The documents, by id, with a column for each concept; and their spans."""
-    kinds = {mark.kind for d in documents.values() for reading in d.readings for mark in reading}
-    by_text = any(map(_is_generic, kinds))
+    marks = [mark for d in documents.values() for reading in d.readings for mark in reading]
+    by_text = any(not mark.is_answer and _is_generic(mark.kind) for mark in marks)
+    asked = {mark.kind for mark in marks if mark.is_answer}
     found = {
         note_id: [_findings(reading, by_text, remarks) for reading in document.readings]
         for note_id, document in documents.items()
     }
     concepts = sorted({c for readings in found.values() for reading in readings for c in reading})
-    if concepts:
+    if set(concepts) - asked:
         remarks.add("In an annotated note, a concept that is unmarked or negated counts as absent")
 
     rows: list[dict[str, object]] = []
@@ -64,13 +67,14 @@ def annotated_tables(name: str, documents: Mapping[str, Document], remarks: Rema
     for note_id, readings in found.items():
         row = {"note_id": note_id, **documents[note_id].fields}
         for concept in concepts:
-            verdicts = {_verdict(reading.get(concept, ())) for reading in readings}
+            spoken = [r for r in readings if concept in r or concept not in asked]
+            verdicts = {_verdict(reading.get(concept, ())) for reading in spoken}
             if len(verdicts) > 1:
                 remarks.add("Left unlabelled where annotators disagree", f"{note_id}, {concept}")
             elif None in verdicts:
                 remarks.add("Left unlabelled where marked as uncertain", f"{note_id}, {concept}")
             row[concept] = verdicts.pop() if len(verdicts) == 1 else None
-            if row[concept] is None and readings:
+            if row[concept] is None and spoken:
                 row[concept] = "unlabelled"  # unlike a blank, this can never mean absent
             spans += [
                 {"note_id": note_id, "concept": concept, "start": m.extent[0], "end": m.extent[1]}
@@ -91,7 +95,9 @@ def _findings(marks: Sequence[Mark], by_text: bool, remarks: Remarks) -> dict[st
     """Marks by concept. Beside generic kinds, kinds such as Age or Dosage are not concepts."""
     findings: dict[str, list[Mark]] = {}
     for mark in marks:
-        if _is_generic(mark.kind):
+        if mark.is_answer:
+            concepts = [mark.kind]
+        elif _is_generic(mark.kind):
             concepts = _catalogued(mark)
             if not concepts:
                 remarks.add(f"Some {mark.kind} spans match nothing in the catalogue and are unused")
@@ -108,11 +114,16 @@ def _findings(marks: Sequence[Mark], by_text: bool, remarks: Remarks) -> dict[st
 
 
 def _catalogued(mark: Mark) -> list[str]:
-    phrases = [mark.text]
-    for modifier in mark.modifiers:
-        phrases += [f"{modifier} {mark.text}", f"{mark.text} in the {modifier}"]
-    text = " | ".join(" ".join(phrase.split()) for phrase in phrases)
-    return [name for name, pattern in _patterns().items() if pattern.search(text)]
+    text = " ".join(mark.text.split())
+
+    def named(pattern: re.Pattern[str]) -> bool:
+        # A modifier may complete a term, but a term within the modifier alone is not this mark's.
+        return bool(pattern.search(text)) or any(
+            pattern.search(f"{modifier} {text} in the {modifier}") and not pattern.search(modifier)
+            for modifier in mark.modifiers
+        )
+
+    return [name for name, pattern in _patterns().items() if named(pattern)]
 
 
 @cache

@@ -49,7 +49,8 @@ def guess_label_columns(
     stated_labels = _found(table, choices.labels or ())
     stated_subgroups = _found(table, choices.subgroups or ())
     spoken_for = columns.taken() | {*_found(table, choices.ignore), *span_columns(table)}
-    labels, subgroups = [], []
+    labels: list[str] = []
+    subgroups: list[str] = []
     for column in table.header:
         if column in spoken_for:
             continue
@@ -121,16 +122,22 @@ def _with_long_columns(table: Table, columns: Columns, choices: Choices) -> Colu
     if concept is None:
         return columns
     value = None if choices.value == NO_COLUMN else first(choices.value, names.VALUE, labels=True)
-    if not (value or choices.concept or span_columns(table)):
-        others = [c for c in table.header if c not in taken and c != concept]
-        # Taking every row as present would be wrong if a column says otherwise.
-        named = [c for c in _found(table, names.VALUE) if c in others]
-        coded = [c for c in others if _looks_like_labels(table, c, choices)]
-        value = next(iter(named or coded), None) if columns.text is None else None
-        listed = {name for cell in set(table.values(concept)) for name in concept_names(cell)}
-        if not value and (any(map(is_known, coded)) or not any(map(is_known, listed))):
-            return columns
-    return columns.but(concept=concept, value=value)
+    if choices.concept or span_columns(table):
+        return columns.but(concept=concept, value=value)
+
+    others = [c for c in table.header if c not in taken and c != concept]
+    coded = [c for c in others if _looks_like_labels(table, c, choices)]
+    if any(map(is_known, coded)):
+        return columns  # a wide table that also has a column such as "condition"
+    if value is None and columns.text is None and choices.value is None:
+        # Taking every row as present would be wrong if some column says otherwise.
+        value = next((c for c in (*_found(table, names.VALUE), *coded) if c in others), None)
+    listed = {name for cell in set(table.values(concept)) for name in concept_names(cell)}
+    return (
+        columns.but(concept=concept, value=value)
+        if value or any(map(is_known, listed))
+        else columns
+    )
 
 
 def concept_names(cell: str) -> list[str]:

@@ -90,4 +90,4 @@ def _unambiguous(value: str) -> datetime.date:
     )
     if one != other:
         raise ValueError
-    return one
+    return datetime.date(one.year, one.month, one.day)

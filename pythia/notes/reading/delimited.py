@@ -20,6 +20,7 @@ from pythia.notes.reading.table import (
 )
 
 _SEPARATORS = ",\t;|"
+_PADDING = re.compile(rf'" +(?=[{_SEPARATORS}\r\n]|$)')
 _TRIAL_ROWS = 100
 _LONGEST_LINE = 4 * limits.MAX_NOTE_CHARACTERS
 
@@ -30,7 +31,7 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_NOTE_CHARACTERS))
 class _Dialect:
     separator: str
     quoted: bool = True
-    # Spaces after a closing quotation mark, which only lenient parsing accepts.
+    # Spaces after a closing quotation mark, which the csv module refuses.
     padded: bool = False
 
 
@@ -41,9 +42,8 @@ def read_delimited(source: Source) -> Table:
         raise BadInput(f"{source.name} is not a table of text; save it as CSV UTF-8 or Excel.")
     separators = [separator for separator in _SEPARATORS if separator in top]
     dialects = [_Dialect(separator) for separator in separators or ","]
-    dialects += [
-        _Dialect(s, padded=True) for s in separators if re.search(rf'" +[{s}]\s*\S|" +\r?\n', top)
-    ]
+    if _PADDING.search(top):
+        dialects += [_Dialect(separator, padded=True) for separator in separators]
     # Databases write tab- and bar-separated files without quoting, and lists have one column.
     dialects += [
         _Dialect(separator, quoted=False) for separator in separators if separator in "\t|"
@@ -71,12 +71,15 @@ def _fit(source: Source, dialect: _Dialect) -> tuple[int, float]:
 
 def _grid(source: Source, dialect: _Dialect) -> Iterator[Row]:
     with source.text() as text:
+        lines: Iterator[str] = iter(partial(text.readline, _LONGEST_LINE), "")
+        if dialect.padded:
+            lines = map(partial(_PADDING.sub, '"'), lines)
         reader = csv.reader(
-            iter(partial(text.readline, _LONGEST_LINE), ""),
+            lines,
             delimiter=dialect.separator,
             quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
-            strict=not dialect.padded,
+            strict=True,
         )
         number = 0
         try:

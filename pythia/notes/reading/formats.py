@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from pythia.errors import BadInput
-from pythia.notes.reading import limits
+from pythia.notes.reading import limits, names
 from pythia.notes.reading.delimited import read_delimited
 from pythia.notes.reading.json_files import read_json
 from pythia.notes.reading.parquet import read_parquet
 from pythia.notes.reading.remarks import Remarks
 from pythia.notes.reading.source import Source
-from pythia.notes.reading.table import Table, known_names
+from pythia.notes.reading.table import Table
 from pythia.notes.reading.text_files import read_text_files
 from pythia.notes.reading.workbook import read_workbook
 
@@ -20,6 +20,7 @@ _TABLES = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", *_WORKBOOKS, *_JSO
 # What an upload box should accept.
 SUFFIXES = (*_TABLES, ".txt", ".ann", ".zip")
 
+_HEADINGS = {*names.TEXT, *names.ID, "groundtruth"}
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
@@ -73,4 +74,5 @@ def _has_header(file: Source) -> bool:
     with file.text() as text:
         top = text.read(2000).splitlines()[:5]
     rows = (re.split(r"[\t,;|]", line) for line in top if ":" not in line)
-    return any(known_names(cells) >= 2 or cells[0].strip().casefold() == "text" for cells in rows)
+    keys = ({names.key(cell) for cell in cells} for cells in rows if len(cells) > 1)
+    return any(not row.isdisjoint(_HEADINGS) for row in keys)

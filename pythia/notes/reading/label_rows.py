@@ -39,14 +39,14 @@ class LabelBook:
         table, columns = part.table, part.columns
         redcap.remark_on_open_forms(table, self._remarks)
         self._left_out |= {names.key(name) for name in table.header if name not in columns.labels}
+        rows = [row for row in table.rows() if row[0] in note_of]
         for column in columns.labels:
             concept = self._concept(self._column_concept(part, column))
-            labels = read_labels(table, column, columns.labels, self._choices)
-            for (number, cells), label in zip(table.rows(), labels, strict=True):
-                if number in note_of:
-                    self._set(concept, note_of[number], label, part, (number, cells), column)
+            labels = read_labels(table, rows, column, columns.labels, self._choices)
+            for row, label in zip(rows, labels, strict=True):
+                self._set(concept, note_of[row[0]], label, part, row, column)
         if columns.concept:
-            self._add_long(part, columns.concept, note_of)
+            self._add_long(part, rows, columns.concept, note_of)
 
     def finish(self) -> tuple[dict[str, Labels], tuple[Span, ...]]:
         spans = []
@@ -68,16 +68,16 @@ class LabelBook:
                 )
         return labels, tuple(spans)
 
-    def _add_long(self, part: Part, column: str, note_of: Mapping[int, str]) -> None:
+    def _add_long(
+        self, part: Part, rows: list[Row], column: str, note_of: Mapping[int, str]
+    ) -> None:
         table, value = part.table, part.columns.value
-        labels: Iterable[bool | None] = (True for _ in table.rows())
+        labels: Iterable[bool | None] = [True] * len(rows)
         if value:
-            labels = read_labels(table, value, [value], self._choices)
+            labels = read_labels(table, rows, value, (), self._choices)
         index, extent = table.header.index(column), span_columns(table)
-        for row, label in zip(table.rows(), labels, strict=True):
+        for row, label in zip(rows, labels, strict=True):
             number, cells = row
-            if number not in note_of:
-                continue
             cell = " ".join(cells[index].split())
             if not cell and value and label:
                 raise BadInput(f"{table.place(number, column)}: name the concept for this label.")

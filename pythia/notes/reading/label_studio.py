@@ -58,4 +58,4 @@ def _marks(results: Sequence[Record]) -> Iterator[Mark]:
                     yield Mark(choice, choice)
                 else:
                     present = assertion([choice]) if label is None else label
-                    yield Mark(str(result["from_name"]), present=present)
+                    yield Mark(str(result["from_name"]), present=present, is_answer=True)

@@ -40,7 +40,7 @@ def arrange(tables: Sequence[Table], choices: Choices, remarks: Remarks) -> list
     for part in parts:
         if part is main or _continues(part, main):
             notes.append(part)
-        elif key := part.columns.id or (main.columns.id and part.table.find(main.columns.id)):
+        elif key := _key_column(part, main):
             labels.append(Part(part.table, part.columns.but(id=key, text=None)))
         else:
             remarks.add("Skipped tables with neither notes nor a note id", part.table.name)
@@ -71,8 +71,23 @@ def _continues(part: Part, main: Part) -> bool:
     if names.key(theirs.text or "") in (names.key(ours.text or ""), *names.TEXT):
         return True
     if ours.id and theirs.id:
-        return set(main.table.values(ours.id)).isdisjoint(part.table.values(theirs.id))
+        return _ids(main.table, ours.id).isdisjoint(_ids(part.table, theirs.id))
     return False
+
+
+def _key_column(part: Part, main: Part) -> str | None:
+    """The column by which a further table refers to the notes."""
+    if main.columns.id is None:
+        return part.columns.id
+    # Any column of labels shares the values 0 and 1 with ids that are numbers.
+    ids = _ids(main.table, main.columns.id) - {"0", "1"}
+    first = part.table.header[0]
+    shares_ids = first != part.columns.patient and not ids.isdisjoint(_ids(part.table, first))
+    return part.table.find(main.columns.id) or part.columns.id or (first if shares_ids else None)
+
+
+def _ids(table: Table, column: str) -> set[str]:
+    return set(map(names.loose_id, table.values(column)))
 
 
 def _check_stated(tables: Sequence[Table], main: Part, choices: Choices) -> None:

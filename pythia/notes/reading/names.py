@@ -10,6 +10,11 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
+def loose_id(note_id: str) -> str:
+    """An id without what a spreadsheet or a file name may have added or dropped."""
+    return re.sub(r"^0+(?=\d)|\.(?:txt|0)$", "", note_id.casefold())
+
+
 def _keys(names: str) -> tuple[str, ...]:
     return tuple(key(name) for name in names.split(","))
 
@@ -27,7 +32,7 @@ PATIENT = _keys(
     "patient id, pat id, pt id, person id, subject id, participant id, mrn, patient mrn, pat mrn,"
     "pat mrn id, empi, nhs number, nhs no, chi number, hospital number, hospital no, patient key,"
     "medical record number, patient number, patient no, patient num, patient identifier, pid,"
-    "patient durable key, member id, patient, subject, participant, person, pt, patient name"
+    "patient durable key, member id, patient, subject, participant, person, patient name"
 )
 DATE = _keys(
     "note date, note datetime, date, datetime, chart date, service date, date of service, dos,"
@@ -77,6 +82,7 @@ _SUBGROUP = re.compile(
 )
 _BOOKKEEPING = re.compile(
     r"redcap.*|unnamed\d*|index|row|rownumber|line|linenumber|noteline|(?:note)?seq|version"
+    r"|remarks?|comments?|status"
     r"|(?:reviewer|annotator|rater|author|provider)(?:id)?"
 )
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -35,13 +36,15 @@ class NoteRow:
 
 
 def clean(text: str) -> str:
-    """A text with the same line ends, however it was saved."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ").lstrip()
+    """A text with the same line ends and spaces, however it was saved."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\xa0", " ").replace("\0", " ").lstrip()
 
 
 class NoteReader:
     def __init__(self, parts: Sequence[Part], choices: Choices, remarks: Remarks) -> None:
         self._parts = [part for part in parts if part.columns.text]
+        self._file_names = Counter(PurePosixPath(part.table.name).name for part in self._parts)
         self._choices = choices
         self._remarks = remarks
         self._dates = Dates([(p.table, p.columns.date) for p in parts if p.columns.date], choices)
@@ -78,7 +81,7 @@ class NoteReader:
         table, columns = part.table, part.columns
         text_index = table.header.index(columns.text or "")
         several = len(self._parts) > 1
-        file = PurePosixPath(table.name).stem if "sheet" not in table.name else table.name
+        file = self._short_name(table.name)
         # The paper's own layout has one file for each patient.
         per_patient = several and table.find("Visit") and table.find("Ground Truth")
         patient = file if per_patient and not columns.patient else None
@@ -107,10 +110,20 @@ class NoteReader:
                     f"{table.place(number, columns.id)}: the note has no id",
                     'fill it in, or number the notes by row with --id-column ""',
                     "id",
-                    [self._number_by_row()],
+                    [
+                        Option(
+                            label="Number the notes by row", choices=self._choices.but(id=NO_COLUMN)
+                        )
+                    ],
                 )
             note = self.describe(Note(note_id, text, patient), part, (number, cells))
             yield NoteRow(note, part, (number,), raw)
+
+    def _short_name(self, name: str) -> str:
+        """A table's name for use in ids: no suffix, and no folder unless that tells it apart."""
+        file = PurePosixPath(name).name
+        short = file if self._file_names[file] == 1 else name
+        return "-".join(re.findall(r"[\w-]+", re.sub(r"\.\w+(?:, sheet|$)", "", short)))
 
     def _settle_id(self, row: NoteRow, seen: dict[str, int]) -> NoteRow | None:
         note, answer = row.note, self._choices.repeated_ids
@@ -161,9 +174,6 @@ class NoteReader:
             "repeated_ids",
             options,
         )
-
-    def _number_by_row(self) -> Option:
-        return Option(label="Number the notes by row", choices=self._choices.but(id=NO_COLUMN))
 
 
 def _identifier(part: Part, row: Row, column: str) -> str:

@@ -1,13 +1,12 @@
 """The one way in for notes, for the app and the command line alike."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pythia.errors import BadInput
 from pythia.notes.corpus import Corpus, Note
-from pythia.notes.reading import redcap
+from pythia.notes.reading import names, redcap
 from pythia.notes.reading.choices import Choices, Columns, Preview, Question
 from pythia.notes.reading.columns import guess_label_columns
 from pythia.notes.reading.formats import open_tables
@@ -132,12 +131,16 @@ def _match_rows(
             f"{table.name} refers to notes by id, but {main.table.name} has no id column; "
             "add one, or name it with --id-column."
         )
-    counts = Counter(map(_loose, notes))
-    by_loose_id = {_loose(note_id): note_id for note_id in notes if counts[_loose(note_id)] == 1}
+    counts = Counter(map(names.loose_id, notes))
+    by_loose_id = {
+        names.loose_id(note_id): note_id
+        for note_id in notes
+        if counts[names.loose_id(note_id)] == 1
+    }
     index, matched = table.header.index(column), {}
     for number, cells in table.rows():
         stated = cells[index].strip()
-        if note_id := stated if stated in notes else by_loose_id.get(_loose(stated)):
+        if note_id := stated if stated in notes else by_loose_id.get(names.loose_id(stated)):
             matched[number] = note_id
         else:
             remarks.add("Skipped rows whose id matches no note", table.place(number))
@@ -147,8 +150,3 @@ def _match_rows(
             f"a note in {main.table.name}; use the same ids in both."
         )
     return matched
-
-
-def _loose(note_id: str) -> str:
-    """An id without what a spreadsheet or a file name may have added or dropped."""
-    return re.sub(r"^0+(?=\d)|\.(?:txt|0)$", "", note_id.casefold())

@@ -14,8 +14,9 @@ import charset_normalizer
 from pythia.errors import BadInput
 from pythia.notes.reading import limits
 
-# With more candidates, a short Windows-1252 file is taken for Baltic or Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# With more candidates, a short Windows-1252 file is taken for Baltic or Chinese. The first that
+# fits is used, because the library's own ranking can turn a UTF-8 "£5" into "Â£5".
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _BLOCK = 1 << 18
 _LITTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 
@@ -58,13 +59,17 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """The file as text, with its line ends as they are."""
         with self.binary() as stream:
-            match = charset_normalizer.from_bytes(
-                _telling_block(stream), cp_isolation=_ENCODINGS, threshold=100
-            ).best()
-            if match is None:
+            matches = charset_normalizer.from_bytes(
+                _telling_block(stream),
+                cp_isolation=_ENCODINGS,
+                threshold=100,
+                preemptive_behaviour=False,
+            )
+            if not matches:
                 raise UnicodeError
             stream.seek(0)
-            encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+            encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
+            encoding = encoding.replace("utf_8", "utf_8_sig")
             yield io.TextIOWrapper(stream, encoding, newline="")
 
     def read_text(self) -> str:

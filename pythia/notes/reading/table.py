@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
@@ -17,6 +16,7 @@ from pythia.notes.reading.choices import Preview
 Row = tuple[int, list[str]]
 
 SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 5_000_000
 _TITLE_ROWS = 30
 
 
@@ -27,7 +27,7 @@ class Table:
     # Each call starts again from the top. A row has as many cells as the header.
     rows: Callable[[], Iterable[Row]] = field(repr=False)
     row_word: str = "row"
-    sample_size: int = SAMPLE_ROWS
+    in_memory: bool = False
 
     @classmethod
     def of(cls, name: str, records: Sequence[Mapping[str, object]], row_word: str) -> "Table":
@@ -41,7 +41,15 @@ class Table:
     @cached_property
     def sample(self) -> list[Row]:
         """The rows from which columns are guessed."""
-        return list(islice(self.rows(), self.sample_size))
+        if self.in_memory:
+            return list(self.rows())
+        rows: list[Row] = []
+        size = 0
+        for row in islice(self.rows(), SAMPLE_ROWS):
+            rows.append(row)
+            if (size := size + sum(map(len, row[1]))) > _SAMPLE_CHARACTERS:
+                break
+        return rows
 
     def loaded(self) -> "Table":
         """The same table held in memory, with every row as its sample."""
@@ -51,7 +59,7 @@ class Table:
             size += sum(map(len, row[1])) + len(row[1])
             limits.check_size(self.name, size)
             limits.check_rows(self.name, len(rows))
-        return replace(self, rows=lambda: rows, sample_size=len(rows))
+        return replace(self, rows=lambda: rows, in_memory=True)
 
     def values(self, column: str) -> list[str]:
         """The sample's cells in a column, without padding or blanks."""
@@ -75,9 +83,10 @@ def cell_text(value: object) -> str:
     """A typed cell as a person would have typed it."""
     if isinstance(value, str):
         return value
-    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    # Beyond 2**53 a float has lost digits, and stays in a form that shows it.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     if isinstance(value, datetime.date):
         return value.isoformat()
@@ -92,10 +101,12 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def header_position(top: Sequence[Row]) -> int:
     """Which of a grid's first rows names the columns; any above it are a title."""
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in top[:_TITLE_ROWS]]
+    filled = [len([cell for cell in cells if cell.strip()]) for _, cells in top[:_TITLE_ROWS]]
     usual = sorted(filled)[len(filled) * 3 // 4]
     wide = [index for index, count in enumerate(filled) if count > usual / 2]
-    return max(wide, key=lambda index: known_names(top[index][1]))
+    # One familiar word, such as "Symptom" or "Report", may just as well be a value.
+    familiar = [index for index in wide if known_names(top[index][1]) >= 2]
+    return max(familiar, key=lambda index: known_names(top[index][1]), default=wide[0])
 
 
 def known_names(cells: Sequence[str]) -> int:
@@ -109,7 +120,7 @@ def grid_table(name: str, grid: Callable[[], Iterable[Row]]) -> Table:
         return Table(name, (), list)
     position = header_position(top)
     header_row, headings = top[position]
-    if not known_names(headings) and any(map(_is_data, headings)):
+    if known_names(headings) < 2 and not _names_text(headings) and any(map(_is_data, headings)):
         # Numbered columns keep note text out of messages and concept names.
         headings, position = [""] * len(headings), position - 1
     header = _header(f"{name}, row {header_row}", headings)
@@ -132,6 +143,10 @@ def grid_table(name: str, grid: Callable[[], Iterable[Row]]) -> Table:
 
 def is_unnamed(column: str) -> bool:
     return bool(re.fullmatch(r"column \d+", column))
+
+
+def _names_text(headings: Sequence[str]) -> bool:
+    return any(names.key(cell[:60]) in names.TEXT + names.PERHAPS_TEXT for cell in headings)
 
 
 def _is_data(cell: str) -> bool:

@@ -20,8 +20,9 @@ def read_workbook(source: Source, zipped: bool) -> list[Table]:
     try:
         with source.binary() as stream:
             book = CalamineWorkbook.from_filelike(stream)
+        merges = source.suffix != ".ods"  # the library cannot list them there
         grids = {
-            sheet.name: _grid(book.get_sheet_by_name(sheet.name))
+            sheet.name: _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=merges))
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
