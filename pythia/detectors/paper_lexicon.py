@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from pythia.detectors.finding import Extent, Finding
-from pythia.detectors.terms import find_terms
+from pythia.detectors.terms import find_terms, fold
 from pythia.notes.concept import Concept
 from pythia.notes.corpus import Labels, Note
 from pythia.stats.counts import Counts
@@ -17,8 +17,7 @@ LOOK_BACK = 50
 # The paper gives "no", "denies", "without", "resolved", "mother" and "family history" as examples.
 _CUE = re.compile(
     r"\b(?:no|not|deny|denies|denied|denying|without|resolved|negative\s+for"
-    r"|family\s+history|mother|father|sister|brother)\b",
-    re.IGNORECASE,
+    r"|family\s+history|mother|father|sister|brother)\b"
 )
 _NO_MENTION = Finding(call=False, score=0.0)
 
@@ -62,4 +61,6 @@ def _counted_mentions(text: str, concept: Concept) -> list[Extent]:
 
 
 def _follows_cue(text: str, start: int) -> bool:
-    return _CUE.search(text, max(0, start - LOOK_BACK), start) is not None
+    # One more character on the left shows whether the look-back begins inside a word.
+    before = fold(text[max(0, start - LOOK_BACK - 1) : start])
+    return _CUE.search(before, len(before) - LOOK_BACK) is not None

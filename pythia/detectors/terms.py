@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from bisect import bisect_left
 from functools import lru_cache
 
 from pythia.detectors.finding import Extent
@@ -13,6 +13,7 @@ REMEMBERED_NOTES = 4096
 _LETTER = r"[\w\u0300-\u036f]"  # a combining accent belongs to its word
 _WORD = re.compile(f"{_LETTER}+")
 _INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _GAP = re.compile(r"[\s-]+")
 
 
@@ -30,7 +31,9 @@ _FOLDING = _Folding(
 
 def fold(text: str) -> str:
     """Lower case with plain hyphens and apostrophes. Unlike `str.lower`, it keeps every offset."""
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    if not text.isascii():
+        text = _BEYOND_ASCII.sub(lambda run: run[0].translate(_FOLDING), text)
+    return text.lower()
 
 
 def find_terms(text: str, terms: tuple[str, ...]) -> list[Extent]:
@@ -38,50 +41,55 @@ def find_terms(text: str, terms: tuple[str, ...]) -> list[Extent]:
 
     Any white space or hyphen may stand between the words of a term.
     """
-    folded, vocabulary = _index(text)
-    by_key_word = _by_key_word(terms)
+    note, by_key_word = _index(text), _by_key_word(terms)
+    vocabulary = note.vocabulary.keys()
     found = [
-        extent
-        for word in vocabulary.keys() & by_key_word.keys()
+        (start, end)
+        for word in vocabulary & by_key_word.keys()
         for term in by_key_word[word]
-        if vocabulary.keys() >= term.words
-        for extent in term.extents(folded)
+        if vocabulary >= term.words
+        for start in note.starts(term.first)
+        if (end := term.end(note.folded, start))
     ]
-    return _without_overlaps(found, len(text)) if len(found) > 1 else found
+    return _without_overlaps(found) if len(found) > 1 else found
 
 
 class _Term:
+    """Matched by hand: a pattern for each term takes longer to compile than a study to search."""
+
     def __init__(self, parts: list[str]) -> None:
-        self._first, *self._rest = parts
+        self.first, *self._rest = parts
         self.words = frozenset(_WORD.findall(" ".join(parts)))
 
-    def extents(self, folded: str) -> Iterator[Extent]:
-        # A pattern for each term would take longer to compile than a study takes to search.
-        start = folded.find(self._first)
-        while start >= 0:
-            end = self._end(folded, start + len(self._first))
-            if (
-                end
-                and not _INSIDE_WORD.match(folded, start)
-                and not _INSIDE_WORD.match(folded, end)
-            ):
-                yield start, end
-            start = folded.find(self._first, start + 1)
-
-    def _end(self, folded: str, position: int) -> int | None:
+    def end(self, folded: str, start: int) -> int | None:
+        """Where the term ends, if the rest of it follows its first part."""
+        position = start + len(self.first)
         for part in self._rest:
             gap = _GAP.match(folded, position)
             if not gap or not folded.startswith(part, gap.end()):
                 return None
             position = gap.end() + len(part)
-        return position
+        return None if _INSIDE_WORD.match(folded, position) else position
 
 
-@lru_cache(maxsize=REMEMBERED_NOTES)
-def _index(text: str) -> tuple[str, dict[str, None]]:
-    """The folded note and its words. A dictionary of shared strings is far smaller than a set."""
-    folded = fold(text)
-    return folded, dict.fromkeys(map(sys.intern, ["", *_WORD.findall(folded)]))
+class _Index:
+    def __init__(self, text: str) -> None:
+        self.folded = fold(text)
+        # A dictionary of shared strings is far smaller than a set.
+        self.vocabulary = dict.fromkeys(map(sys.intern, {"", *_WORD.findall(self.folded)}))
+        self._starts: dict[str, list[int]] = {}
+
+    def starts(self, part: str) -> list[int]:
+        if part not in self._starts:
+            found, start = [], -1
+            while (start := self.folded.find(part, start + 1)) >= 0:
+                if not _INSIDE_WORD.match(self.folded, start):
+                    found.append(start)
+            self._starts[part] = found
+        return self._starts[part]
+
+
+_index = lru_cache(maxsize=REMEMBERED_NOTES)(_Index)
 
 
 @lru_cache(maxsize=1024)
@@ -95,11 +103,10 @@ def _by_key_word(terms: tuple[str, ...]) -> dict[str, list[_Term]]:
     return table
 
 
-def _without_overlaps(found: list[Extent], length: int) -> list[Extent]:
-    taken = bytearray(length)
-    kept = []
+def _without_overlaps(found: list[Extent]) -> list[Extent]:
+    kept: list[Extent] = []
     for start, end in sorted(found, key=lambda extent: (extent[0] - extent[1], extent[0])):
-        if 1 not in taken[start:end]:
-            taken[start:end] = b"\1" * (end - start)
-            kept.append((start, end))
-    return sorted(kept)
+        place = bisect_left(kept, (end,))
+        if place == 0 or kept[place - 1][1] <= start:
+            kept.insert(place, (start, end))
+    return kept

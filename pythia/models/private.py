@@ -16,6 +16,7 @@ from filelock import FileLock
 from pythia.errors import ModelUnavailable
 from pythia.models.server import Server
 from pythia.paths import home
+from pythia.processes import start_detached
 from pythia.settings import load_settings
 
 _START_SECONDS = 60
@@ -99,20 +100,9 @@ def _launch() -> tuple[psutil.Process, str]:
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{free.getsockname()[1]}"
-    windows_flags = 0
-    if sys.platform == "win32":
-        windows_flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    with (folder() / "server.log").open("wb") as log:
-        process = psutil.Popen(
-            [program(), "serve"],
-            env=_environment(url),
-            cwd=folder(),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            creationflags=windows_flags,
-        )
+    log = folder() / "server.log"
+    log.write_bytes(b"")  # Ollama logs every request, so only the current run's are kept
+    process = start_detached([program(), "serve"], log, _environment(url))
     _record().write_text(json.dumps({"pid": process.pid, "url": url}))
     return process, url
 

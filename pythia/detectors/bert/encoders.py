@@ -42,7 +42,7 @@ def fetch_encoder(name_or_folder: str | Path) -> Path:
 
 def _download(name: str) -> Path | None:
     import huggingface_hub
-    from huggingface_hub.errors import HTTPError
+    from huggingface_hub.errors import HTTPError  # type: ignore[attr-defined]
 
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     for offline in (True, False):

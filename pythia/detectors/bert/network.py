@@ -13,7 +13,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from pythia.detectors.bert.windows import Example, Window
+from pythia.detectors.bert.windows import WINDOW_TOKENS, Example, Window
 from pythia.errors import BadInput, ModelUnavailable
 from pythia.values import Value
 
@@ -74,7 +74,7 @@ class Network:
             self._shuffler.shuffle(order)
             for start in range(0, len(order), recipe.batch_size):
                 with _enough_memory():
-                    self._loss(order[start : start + recipe.batch_size], weights).backward()
+                    self._add_gradient(order[start : start + recipe.batch_size], weights)
                     torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
                     optimiser.step()
                 optimiser.zero_grad()
@@ -85,28 +85,36 @@ class Network:
     def highest(self, windows: Sequence[Window]) -> tuple[float, Window]:
         """The window that most suggests the concept, with its log-odds."""
         self._model.eval()
-        size = self._recipe.batch_size
         log_odds: list[float] = []
         with torch.no_grad(), _enough_memory():
-            for start in range(0, len(windows), size):
-                logits = self._logits(windows[start : start + size])
+            for part in self._passes(windows):
+                logits = self._logits(windows[part])
                 log_odds += (logits[:, 1] - logits[:, 0]).tolist()
         return max(zip(log_odds, windows, strict=True), key=lambda pair: pair[0])
 
-    def _loss(self, batch: Sequence[Example], weights: list[float]) -> Any:
+    def _add_gradient(self, batch: Sequence[Example], weights: list[float]) -> None:
         # A maximum passes its gradient to one window alone, so the others need no backward pass.
         windows = [
             self.highest(example.windows)[1] if len(example.windows) > 1 else example.windows[0]
             for example in batch
         ]
+        labels = torch.tensor([int(example.label) for example in batch], device=self._device)
         self._model.train()
-        total = torch.nn.functional.cross_entropy(
-            self._logits(windows),
-            torch.tensor([int(example.label) for example in batch], device=self._device),
-            weight=torch.tensor(weights, device=self._device),
-            reduction="sum",  # torch's weighted mean would cancel the weights within a batch
-        )
-        return total / self._recipe.batch_size
+        for part in self._passes(windows):
+            total = torch.nn.functional.cross_entropy(
+                self._logits(windows[part]),
+                labels[part],
+                weight=torch.tensor(weights, device=self._device),
+                reduction="sum",  # torch's weighted mean would cancel the weights within a batch
+            )
+            (total / self._recipe.batch_size).backward()
+
+    def _passes(self, windows: Sequence[Window]) -> list[slice]:
+        """A CPU gains nothing from long windows side by side, and would need gigabytes for them."""
+        size = self._recipe.batch_size
+        if self._device == "cpu":
+            size = WINDOW_TOKENS // max(len(window.tokens) for window in windows)
+        return [slice(start, start + size) for start in range(0, len(windows), size)]
 
     def _logits(self, windows: Sequence[Window]) -> Any:
         rows = {"input_ids": [window.tokens for window in windows]}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pythia.detectors.terms import fold
 
 _TOKEN = re.compile(r"\w+(?:'t\b)?|\S")
-_NUMBER = re.compile(r"\b(?:[1-9]\d*|one|two|three|four|five|six|seven|eight|nine|ten|twelve)\b")
+_NUMBERS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve"}
 _WORD_LIST = re.compile(r"(.*)\{(\w+)\}(.*)")
 
 
@@ -24,7 +24,8 @@ class Cue(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """Words and single marks of punctuation, with "#" for a number."""
-    return _TOKEN.findall(_NUMBER.sub("#", fold(text)))
+    words = _TOKEN.findall(fold(text))
+    return ["#" if word.isdigit() or word in _NUMBERS else word for word in words]
 
 
 class CueSet:
@@ -53,9 +54,9 @@ class CueSet:
 
     def scan(self, words: list[str]) -> Iterator[tuple[Cue, int, int]]:
         """Each cue with its start and end, from left to right and without overlaps."""
-        reached = 0
+        tree, reached = self._tree, 0
         for start, word in enumerate(words):
-            if word in self._tree and start >= reached:
+            if word in tree and start >= reached:
                 cue, reached = self.at(words, start)
                 if cue:
                     yield cue, start, reached

@@ -41,8 +41,8 @@ def statuses_of(text: str, extent: Extent) -> set[Status]:
     if not note.starts:
         return set()
     first, last = note.sentence_at(start), note.sentence_at(end - 1)
-    if text[note.ends[last] - 1] == "?" and last + 1 < len(note.ends):
+    if text[note.ends[last] - 1] in "?:" and last + 1 < len(note.ends):
         last += 1  # the answer
     before = text[max(note.starts[first], start - _LOOK_BACK) : start]
     after = text[end : min(note.ends[last], end + _LOOK_AHEAD)]
-    return statuses_in_sentence(words_of(before), [*words_of(after), "."], note.sections[first])
+    return statuses_in_sentence(words_of(before), words_of(after), note.sections[first])

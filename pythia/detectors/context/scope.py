@@ -1,6 +1,6 @@
 """Which cues of a sentence reach a mention."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pythia.detectors.context.cues import Cue, cue_set
 from pythia.detectors.context.status import Status
@@ -15,6 +15,7 @@ _ALTERNATIVES = frozenset({"or", "nor"})
 
 def statuses_in_sentence(before: list[str], after: list[str], section: Status) -> set[Status]:
     """What the words on both sides say of a mention. The set is empty if it is affirmed."""
+    after = [*after, "."]  # a line may end without its full stop
     scope = _Scope(before, after, {} if section is Status.AFFIRMED else {section: 0})
     scope.read_before()
     scope.read_after()
@@ -30,13 +31,12 @@ class _Scope:
     asserted: bool = False
     presumed: bool = False
     # A denial governs the verb that follows it directly, as in "denies that he has".
-    governed_until: int = field(default=-1)
+    governed_until: int = -1
 
     def read_before(self) -> None:
         words = self.before = _without_asides(self.before)
-        for cue, start, end in cue_set("before", "shortly_before", "just_before", "scope").scan(
-            words
-        ):
+        cues = cue_set("before", "shortly_before", "just_before", "scope")
+        for cue, start, end in cues.scan(words):
             if cue.table == "scope":
                 self._narrow(cue.key, start, end)
             elif _reaches(cue, words[end:]):
@@ -47,13 +47,16 @@ class _Scope:
 
     def read_after(self) -> None:
         words = self.after
-        answer, _ = cue_set("just_after").at(words, 0)
+        # A form may ask two things at once, as in "nausea/vomiting: no".
+        label_end = words.index(":") if words[0] in ("/", "or") and ":" in words[:5] else 0
+        answer, _ = cue_set("just_after").at(words, label_end)
         if answer:
             if answer.key == Status.DENIED:
                 self.open[Status.DENIED] = 0
             else:
                 self._close(Status.DENIED)
             return
+        # Any other cue that comes first ends the search.
         for cue, start, _ in cue_set("after", "scope", "shortly_before", "before").scan(words):
             if start > _REACH_BACK:
                 break
@@ -73,20 +76,25 @@ class _Scope:
         match role:
             case "turn":
                 self._close(Status.DENIED, Status.PAST, Status.HYPOTHETICAL)
-            case "clause":
-                self._close(Status.DENIED)
-            case "aside" if _ALTERNATIVES.isdisjoint(self.before[end:] + self.after):
-                self._close(Status.DENIED)
-            case "asserts" | "presumes":
-                self._close(Status.DENIED)
-                self.asserted, self.presumed = True, role == "presumes"
             case "patient":
                 self._close(Status.DENIED, Status.OTHER_PERSON)
-            case "present":
-                self._close(Status.PAST)
-                if self.before[start - 1] not in _ALTERNATIVES and self.before[start] != "new":
-                    self._close(Status.DENIED)
-                    self.asserted = True
+            case "clause" | "aside" if not self._list_goes_on(role, start, end):
+                self._close(Status.DENIED)
+            case "asserts" | "presumes" | "present" if not self._list_goes_on(role, start, end):
+                self._close(Status.DENIED)
+                self.asserted, self.presumed = True, role == "presumes"
+                if role == "present":
+                    self._close(Status.PAST)
+
+    def _list_goes_on(self, role: str, start: int, end: int) -> bool:
+        """Denied lists are joined by "or", as in "no pain when walking, swelling or redness"."""
+        if Status.DENIED not in self.open:
+            return False
+        if start and self.before[start - 1] in _ALTERNATIVES:
+            return True
+        rest = self.before[end:]
+        in_list = role == "aside" or not _JOINS.isdisjoint(rest)
+        return in_list and not _ALTERNATIVES.isdisjoint(rest + self.after[:_REACH_BACK])
 
     def _reaches_back(self, status: Status, gap: list[str]) -> bool:
         if self.presumed:
@@ -103,7 +111,7 @@ class _Scope:
         if "," not in gap:
             self._close(Status.PAST)
         listed = self.before[self.open.get(Status.DENIED, 0) :]
-        if not gap and listed[-1:] == [","] and listed.count(",") == 1:
+        if not gap and listed[-1:] in ([","], ["and"]) and _JOINS.isdisjoint(listed[:-1]):
             self._close(Status.DENIED)
 
     def _answer_question(self, words: list[str]) -> None:

@@ -11,7 +11,7 @@ from pythia.detectors.context.status import Status, foremost
 from pythia.detectors.sentences import LIST_MARKER, whole_sentences
 from pythia.detectors.terms import REMEMBERED_NOTES
 
-_HEADING = re.compile(r"[#*\s]*([^\W\d][\w /&'-]{0,44}?)[*\s]*(:|\s-\s|$)")
+_HEADING = re.compile(r"[#*\s]*([^\W\d](?:[\w/&'-]++| ++(?!- )){0,12}+)[*\s]*+(:|-\s|$)")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 
 
@@ -37,9 +37,7 @@ class Outline:
         return max(0, bisect_right(self.starts, offset) - 1)
 
 
-@lru_cache(maxsize=REMEMBERED_NOTES)
-def outline(text: str) -> Outline:
-    return Outline(text)
+outline = lru_cache(maxsize=REMEMBERED_NOTES)(Outline)
 
 
 class _Section:
@@ -53,16 +51,18 @@ class _Section:
         was_empty, self._is_empty = self._is_empty, False
         if _BLANK_LINE.search(gap) and not was_empty and not LIST_MARKER.match(sentence):
             return False
-        roles = {cue.key for cue, _, _ in cue_set("scope").scan(words_of(sentence))}
         if self.status is Status.HYPOTHETICAL and LIST_MARKER.match(sentence):
             return True
+        words = words_of(sentence)
+        roles = {cue.key for cue, _, _ in cue_set("scope").scan(words)}
         if "present" in roles:
             return False
-        return not self._is_list or roles.isdisjoint({"patient", "asserts", "ongoing"})
+        is_narrative = roles & {"patient", "asserts", "ongoing"} or {"is", "are"} & set(words)
+        return not (self._is_list and is_narrative)
 
 
 def _heading(sentence: str) -> _Section | None:
-    match = _HEADING.match(sentence, 0, 60)
+    match = _HEADING.match(sentence)
     if not match:
         return None
     words = words_of(match[1])

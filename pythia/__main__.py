@@ -1,0 +1,5 @@
+"""`python -m pythia`"""
+
+from pythia.cli.main import main
+
+main()

@@ -1,0 +1,47 @@
+"""The `pythia` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from pythia.cli.import_notes import import_notes
+from pythia.cli.open_app import open_app
+from pythia.cli.resume import resume
+from pythia.cli.run import run, with_default_encoder
+from pythia.cli.setup import setup
+from pythia.errors import PythiaError
+from pythia.logs import log_failure
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(setup)
+app.command("import")(import_notes)
+app.command()(run)
+app.command()(resume)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="The app's port.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    address: Annotated[
+        str | None, typer.Option(help="Serve a department at this address; needs sign-in.")
+    ] = None,
+) -> None:
+    """Turn labelled clinical notes into a symptom detector. With no command, open the app."""
+    if context.invoked_subcommand is None:
+        open_app(port, browser, address)
+
+
+def main() -> None:
+    try:
+        app(with_default_encoder(sys.argv[1:]), prog_name="pythia")
+    except PythiaError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        sys.exit(f"{error.strerror or type(error).__name__}{where}.")
+    except Exception as error:
+        log_failure(error)
+        sys.exit("Pythia failed unexpectedly. What was stored is safe.")

@@ -1,0 +1,124 @@
+"""`pythia run`"""
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from pythia.cli.console import AsJson, follow, print_json, remark, say
+from pythia.cli.import_flags import with_import_flags
+from pythia.cli.import_notes import Files, imported
+
+if TYPE_CHECKING:
+    from pythia.notes.reading.choices import Choices
+    from pythia.store.studies import Study
+
+# `--bert` may stand alone; see `with_default_encoder`.
+_DEFAULT_ENCODER = "default"
+
+
+def share(meaning: str) -> Any:
+    """An option from 0 to 1. A range check alone would let "nan" through."""
+
+    def check(value: float) -> float:
+        if math.isnan(value):
+            raise typer.BadParameter("give a number from 0 to 1.")
+        return value
+
+    return typer.Option(min=0, max=1, callback=check, help=meaning)
+
+
+@with_import_flags
+def run(
+    files: Files,
+    *,
+    concept: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeat for each. Default: all.")
+    ] = None,
+    weight: Annotated[float, share("0 avoids false alarms; 1 avoids misses.")] = 0.5,
+    method: Annotated[Literal["weighted", "published"], typer.Option()] = "weighted",
+    model: Annotated[str | None, typer.Option(help="A model in Ollama.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31, help="Default: the data set's own, or 0.")
+    ] = None,
+    split: Annotated[
+        Literal["shared", "per-concept"] | None,
+        typer.Option(help="Default: the data set's own, or shared."),
+    ] = None,
+    max_rewrites: Annotated[int, typer.Option(min=0, max=50)] = 7,
+    target_sensitivity: Annotated[float, share("The share of cases to find.")] = 0.75,
+    target_specificity: Annotated[float, share("The share of other notes to clear.")] = 0.75,
+    prompt_only: Annotated[
+        bool, typer.Option("--prompt-only", help="Decide on the model's answer alone.")
+    ] = False,
+    shortcuts: Annotated[
+        Literal["measured", "on", "off"],
+        typer.Option(help="Read passages and skip unlikely notes: where measured, always or never."),
+    ] = "measured",
+    bert: Annotated[
+        str | None, typer.Option(metavar="[MODEL]", help="Also train BERT, from this encoder.")
+    ] = None,
+    as_json: AsJson = False,
+    choices: "Choices",
+) -> None:
+    """Run a study: improve a detector for each concept, then validate it once."""
+    from pythia.detectors.bert.encoders import DEFAULT_ENCODER
+    from pythia.optimize.history import Rules
+    from pythia.stats.results import Targets
+    from pythia.workflows.studies.bert import add_bert, choose_encoder
+    from pythia.workflows.studies.planning import StudyChoices, draft_study, start_study
+    from pythia.workflows.studies.status import unfinished_jobs
+
+    targets = Targets(sensitivity=target_sensitivity, specificity=target_specificity)
+    wanted = StudyChoices(
+        concepts=tuple(concept or ()),
+        model=model,
+        rules=Rules(method=method, weight=weight, max_rewrites=max_rewrites, targets=targets),
+        split=split,
+        seed=seed,
+        prompt_only=prompt_only,
+        shortcuts=shortcuts,
+    )
+    dataset = imported(files, choices)
+    encoder = bert and choose_encoder(DEFAULT_ENCODER if bert == _DEFAULT_ENCODER else bert)
+    draft = draft_study(dataset.id, wanted)
+    for name, reason in draft.plan.left_out.items():
+        remark(f"Left out {name}: {reason}")
+    study = start_study(draft)
+    if encoder:
+        add_bert(study, encoder)
+    remark(f"Study {study.id}: {draft.estimate}.")
+    for job in unfinished_jobs(study):
+        follow(job.id)
+    print_study(study, as_json)
+
+
+def with_default_encoder(arguments: list[str]) -> list[str]:
+    """Typer has no options whose value may be left out, so a bare `--bert` is given one."""
+    following = [*arguments[1:], "--"]
+    return [
+        f"--bert={_DEFAULT_ENCODER}" if argument == "--bert" and after.startswith("-") else argument
+        for argument, after in zip(arguments, following, strict=False)
+    ]
+
+
+def print_study(study: "Study", as_json: bool) -> None:
+    from pythia.report.wording import rate_text, verdict_text
+    from pythia.stats.rates import rates_of
+    from pythia.stats.results import Method
+    from pythia.stats.verdict import verdict_of
+    from pythia.workflows.studies.results import study_results, summary
+
+    totals, found = summary(study), study_results(study)
+    if as_json:
+        return print_json(totals)
+    say(f"Study {study.id} with {totals['model']}: {totals['model_calls']:,} model calls.")
+    for result in found.results:
+        verdict = verdict_of(result.validation, Method.PYTHIA, study.plan.rules.targets)
+        say(f"{result.concept}, detector {totals['concepts'][result.concept]['detector']}")
+        say(f"  {verdict_text(verdict)}")
+        for method in result.methods:
+            rates = rates_of(result.validation, method)
+            finds, clears = rate_text(rates.sensitivity), rate_text(rates.specificity)
+            say(f"  {found.names[method]}: finds {finds}; clears {clears}")
+    return None

@@ -1,0 +1,30 @@
+"""How a note is put before the model, and how the model answers."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pythia.models.messages import Effort
+from pythia.values import Value
+
+AnswerFormat = Literal["yes_no", "graded"]
+
+
+class Harness(Value):
+    # The model reads this many of the most relevant sentences. None: the whole note.
+    passages: int | None = Field(default=None, ge=1, le=20)
+    # The model is not asked about a note that has no term and is unlike the concept.
+    screening: bool = False
+    answer: AnswerFormat = "yes_no"
+    answer_tokens: int = Field(default=8, ge=1, le=64)
+    effort: Effort = "off"
+
+    @property
+    def shortcuts(self) -> list[str]:
+        """The settings that can lose a positive, in words."""
+        words = []
+        if self.passages:
+            words.append(f"The model reads only the {self.passages} most relevant sentences.")
+        if self.screening:
+            words.append("The model skips notes that have no term and are unlike the concept.")
+        return words

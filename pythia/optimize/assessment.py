@@ -1,0 +1,92 @@
+"""Turning a detector's signals on development notes into honest estimates."""
+
+from collections.abc import Collection, Sequence
+from statistics import fmean
+
+from pythia.detectors.detector import Detector
+from pythia.detectors.fitting import fit_calibration
+from pythia.detectors.signals import Signals, Source
+from pythia.optimize.history import Assessment
+from pythia.optimize.task import Task
+from pythia.stats.counts import Counts
+from pythia.stats.results import Method
+
+# The least rise in mean score on the right side that is more than refitting noise.
+_MARGIN = 0.01
+
+
+def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assessment:
+    """Fit the detector's calibration, and score every note by a fit that did not see it."""
+    full = assess_with(task, detector, signals, task.sources)
+    if len(task.sources) < 2:
+        return full
+    # Weak signals must not drag a strong model down: they stay only where they earn their place.
+    alone = assess_with(task, detector, signals, {Source.PROMPT})
+    return alone if alone.counts.merit(detector.weight) > full.counts.merit(detector.weight) or _is_strong(alone) else full
+
+
+def assess_with(
+    task: Task, detector: Detector, signals: Sequence[Signals], sources: Collection[Source]
+) -> Assessment:
+    scores = [each.belief for each in signals]
+    ranges = [(0.5, 0.5)] * len(signals)
+    calibration = None
+    if sources:
+        calibration = fit_calibration(signals, task.truth, sources)
+        for fold in task.folds or [range(len(signals))]:
+            rest = sorted(set(range(len(signals))).difference(fold))
+            fit = fit_calibration([signals[i] for i in rest], [task.truth[i] for i in rest], sources)
+            for index in fold:
+                scores[index] = fit.score(signals[index])
+                ranges[index] = fit.lowest_cutoff, fit.highest_cutoff
+    return Assessment(
+        detector=detector.but(calibration=calibration),
+        note_ids=tuple(note.id for note in task.notes),
+        truth=task.truth,
+        signals=tuple(signals),
+        scores=tuple(scores),
+        cutoff_ranges=tuple(ranges),
+    )
+
+
+def with_variants(task: Task, assessment: Assessment) -> dict[Method, Assessment]:
+    """The detector, and beside it the same signals without the others and without the model."""
+    variants = {Method.PYTHIA: assessment}
+    if len(task.sources) > 1:
+        for method, sources in (
+            (Method.PROMPT_ONLY, frozenset([Source.PROMPT])),
+            (Method.WITHOUT_MODEL, task.sources - {Source.PROMPT}),
+        ):
+            variants[method] = assess_with(task, assessment.detector, assessment.signals, sources)
+    return variants
+
+
+def gain(new: Assessment, old: Assessment, inspired_by: Collection[str]) -> float:
+    """Above 0 only if `new` is no worse on all notes and better on those that did not inspire it."""
+    weight = new.detector.weight
+    if new.counts.merit(weight) < old.counts.merit(weight):
+        return new.counts.merit(weight) - old.counts.merit(weight)
+    fresh = [index for index, note in enumerate(new.note_ids) if note not in inspired_by]
+    change = _merit(new, fresh) - _merit(old, fresh)
+    # With few positives the calls often tie, and the scores behind them tell more.
+    return change or min(soft_merit(new, fresh) - soft_merit(old, fresh) - _MARGIN, _MARGIN)
+
+
+def soft_merit(assessment: Assessment, indices: Collection[int]) -> float:
+    """M(w) with scores in place of calls; an unanswered note earns nothing."""
+    earned: dict[bool, list[float]] = {True: [], False: []}
+    for index in indices:
+        score, present = assessment.scores[index], assessment.truth[index]
+        earned[present].append(0.0 if score is None else score if present else 1 - score)
+    weight = assessment.detector.weight
+    return weight * fmean(earned[True] or [0]) + (1 - weight) * fmean(earned[False] or [0])
+
+
+def _merit(assessment: Assessment, indices: Sequence[int]) -> float:
+    calls = assessment.calls
+    counts = Counts.of([assessment.truth[i] for i in indices], [calls[i] for i in indices])
+    return counts.merit(assessment.detector.weight)
+
+
+def _is_strong(alone: Assessment) -> bool:
+    return alone.counts.merit(0.5) >= 0.97

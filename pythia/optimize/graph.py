@@ -1,0 +1,90 @@
+"""The loop as a LangGraph graph: all unfinished concepts go through each round together."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+import langsmith
+from langgraph.graph import END, START, StateGraph
+
+from pythia.models.messages import Asker
+from pythia.optimize.controller import decide
+from pythia.optimize.history import Rules
+from pythia.optimize.improver import critique
+from pythia.optimize.published import Published
+from pythia.optimize.specialist import assess_seeds
+from pythia.optimize.task import Task
+from pythia.optimize.track import Observer, Strategy, Track
+from pythia.optimize.verification import patient_text_check
+from pythia.optimize.weighted import Weighted
+
+langsmith.configure(enabled=False)  # see also this package's __init__
+
+_STEPS_PER_ROUND = 4
+
+
+class _State(TypedDict):
+    round: int
+    unfinished: list[Track]
+
+
+def optimize(asker: Asker, tasks: Sequence[Task], rules: Rules, observer: Observer) -> list[Track]:
+    """Run every concept to its halt. Running it again replays stored answers to the same end."""
+    notes = {note.id: note for task in tasks for note in task.notes}
+    check = patient_text_check(list(notes.values()), [task.concept for task in tasks])
+    method = Published if rules.method == "published" else Weighted
+    agents = _Agents(asker, rules, method(asker, rules, check, observer.focus), observer)
+
+    graph = StateGraph(_State)
+    graph.add_node("specialist", agents.specialist)
+    graph.add_node("controller", agents.controller)
+    graph.add_node("improver", agents.improver)
+    graph.add_node("summarizer", agents.summarizer)
+    graph.add_edge(START, "specialist")
+    graph.add_edge("specialist", "controller")
+    graph.add_conditional_edges("controller", lambda s: "improver" if s["unfinished"] else END)
+    graph.add_edge("improver", "summarizer")
+    graph.add_edge("summarizer", "specialist")
+
+    tracks = [Track(task) for task in tasks]
+    limit = _STEPS_PER_ROUND * (rules.max_rewrites + 1)
+    graph.compile().invoke(_State(round=0, unfinished=tracks), {"recursion_limit": limit})
+    return tracks
+
+
+class _Agents:
+    def __init__(self, asker: Asker, rules: Rules, strategy: Strategy, observer: Observer) -> None:
+        self._asker, self._rules, self._strategy, self._observer = asker, rules, strategy, observer
+
+    def specialist(self, state: _State) -> _State:
+        tracks = state["unfinished"]
+        if state["round"]:
+            self._observer.begin(f"Round {state['round']}: trying the rewrites")
+            self._strategy.score(tracks)
+        else:
+            self._observer.begin("Reading the development notes with the seed prompt")
+            seeds = assess_seeds(self._asker, [each.task for each in tracks], self._observer.focus)
+            for track, assessment in zip(tracks, seeds, strict=True):
+                track.add(assessment)
+        return state
+
+    def controller(self, state: _State) -> _State:
+        tracks = state["unfinished"]
+        for track in tracks:
+            track.history[-1] = track.history[-1].but(decision=decide(track.history, self._rules))
+        self._observer.decided(tracks)
+        return _State(round=state["round"] + 1, unfinished=[t for t in tracks if not t.halted])
+
+    def improver(self, state: _State) -> _State:
+        self._observer.begin(f"Round {state['round']}: explaining the errors")
+        tracks = state["unfinished"]
+        mistakes = [self._strategy.mistakes(track) for track in tracks]
+        critiques = iter(critique(self._asker, [each for some in mistakes for each in some]))
+        for track, some in zip(tracks, mistakes, strict=True):
+            track.critiques = [next(critiques) for _ in some]
+        self._observer.critiqued(tracks)
+        return state
+
+    def summarizer(self, state: _State) -> _State:
+        self._observer.begin(f"Round {state['round']}: writing rewrites")
+        self._strategy.propose(state["unfinished"])
+        return state

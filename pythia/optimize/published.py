@@ -1,0 +1,64 @@
+"""The paper's method: critique every error of one kind, then rewrite the whole prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pythia.detectors.applying import Focus, read_signals
+from pythia.detectors.prompt import Prompt
+from pythia.models.messages import Asker
+from pythia.notes.patient_text import PatientText
+from pythia.optimize.assessment import assess
+from pythia.optimize.controller import wants_sensitivity
+from pythia.optimize.history import Rules, Trial
+from pythia.optimize.improver import Mistake
+from pythia.optimize.summarizer import rewrite_request, rewritten
+from pythia.optimize.track import Candidate, Track
+from pythia.optimize.verification import leak_in
+
+_EDIT = "Rewrite the whole prompt"
+
+
+@dataclass(frozen=True)
+class Published:
+    asker: Asker
+    rules: Rules
+    check: PatientText
+    focus: Focus
+
+    def mistakes(self, track: Track) -> list[Mistake]:
+        base = track.base
+        missed = wants_sensitivity(base.counts, self.rules)
+        wrong = [track.task.notes[index] for index in base.errors if base.truth[index] == missed]
+        return [Mistake(base.detector, note, missed) for note in wrong]
+
+    def propose(self, tracks: Sequence[Track]) -> None:
+        replies = self.asker.ask(
+            [[rewrite_request(each.base.detector, each.critiques, _failed(each))] for each in tracks]
+        )
+        for track, [reply] in zip(tracks, replies, strict=True):
+            parent, prompt = track.base.detector, rewritten(reply)
+            objection = (
+                leak_in(parent.but(prompt=prompt), parent, self.check)
+                if prompt
+                else "the model's reply was unreadable"
+            )
+            if objection:
+                track.trials.append(Trial(edit=_EDIT, fate=f"Refused: {objection}"))
+            else:
+                track.candidates.append(Candidate(parent.but(prompt=prompt), _EDIT))
+
+    def score(self, tracks: Sequence[Track]) -> None:
+        work = [(c.detector, track.task.notes) for track in tracks for c in track.candidates]
+        signals = iter(read_signals(self.asker, work, self.focus))
+        for track in tracks:
+            scored = [assess(track.task, each.detector, next(signals)) for each in track.candidates]
+            track.add(scored[0] if scored else None)
+
+
+def _failed(track: Track) -> list[Prompt]:
+    """The rejected rewrites, as negative examples."""
+    return [
+        each.detector.prompt
+        for each in track.history
+        if each.counts and each.decision and each.decision.rejections
+    ]

@@ -1,0 +1,69 @@
+"""The Summarizer: from critiques, the model writes a new prompt or one rule."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from pydantic import BaseModel, Field
+
+from pythia.detectors.detector import Detector
+from pythia.detectors.excerpts import room_for_text
+from pythia.detectors.prompt import Prompt
+from pythia.models.messages import Message, Reply, Request
+from pythia.notes.catalogue import readable
+from pythia.optimize.history import Critique
+from pythia.optimize.structured import filled, form_request
+
+
+class _Rewrite(BaseModel):
+    prompt: str = Field(max_length=600)
+
+
+class _Rule(BaseModel):
+    rule: str = Field(max_length=160)
+
+
+def rewrite_request(
+    detector: Detector, critiques: Sequence[Critique], failed: Sequence[Prompt]
+) -> Request:
+    avoid = "".join(f"\nThis rewrite did not help, so avoid it: {each.text}" for each in failed)
+    task = (
+        f"{avoid}\nWrite a better prompt that avoids these errors. It must be a yes-or-no question "
+        f"about {readable(detector.concept.name)} that suits any patient. "
+        'Reply in JSON with "prompt".'
+    )
+    return form_request(detector.model, _briefing(detector, critiques, task), _Rewrite, 200)
+
+
+def rule_request(detector: Detector, critiques: Sequence[Critique], step: int) -> Request:
+    answer = "Yes" if critiques[0].missed else "No"
+    task = (
+        "\nWrite one short rule, for any patient, that prevents such errors. "
+        f'Begin it with "Answer {answer} if". Reply in JSON with "rule".'
+    )
+    return form_request(detector.model, _briefing(detector, critiques, task), _Rule, 60, step)
+
+
+def rewritten(reply: Reply) -> Prompt | None:
+    form = filled(_Rewrite, reply)
+    return Prompt(question=form.prompt.strip()) if form and form.prompt.strip() else None
+
+
+def written_rule(reply: Reply) -> str | None:
+    form = filled(_Rule, reply)
+    words = form.rule.rstrip(". ").split() if form else []
+    return " ".join(words) + "." if words else None
+
+
+def _briefing(detector: Detector, critiques: Sequence[Critique], task: str) -> list[Message]:
+    lines = list(
+        dict.fromkeys(
+            f"- {'Missed' if each.missed else 'False alarm'} ({each.cause}): {each.explanation}"
+            for each in critiques
+        )
+    )
+    room = room_for_text(detector.model) - len(task) - len(detector.prompt.text)
+    lengths = accumulate(len(line) + 1 for line in lines)
+    fitting = [line for line, length in zip(lines, lengths, strict=True) if length <= room]
+    opening = f"This prompt is asked about clinical notes: {detector.prompt.text}"
+    content = [opening, detector.concept.definition, "Its errors:", *fitting]
+    return [Message(role="user", content="\n".join(filter(None, content)) + task)]

@@ -1,0 +1,31 @@
+"""Frozen detectors by id."""
+
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter
+
+from pythia.detectors.detector import AnyDetector, detector_id
+from pythia.errors import BadInput
+from pythia.store.database import insert, rows, transaction
+
+_ANY_DETECTOR: TypeAdapter[AnyDetector] = TypeAdapter(AnyDetector)
+
+
+def add_detectors(new: Iterable[AnyDetector]) -> None:
+    by_id = {detector_id(each): each for each in new}
+    with transaction():
+        stored = {name for (name,) in rows("SELECT id FROM detectors")}
+        insert(
+            "detectors",
+            [
+                {"id": name, "detector": each.model_dump_json()}
+                for name, each in by_id.items()
+                if name not in stored
+            ],
+        )
+
+
+def detector(wanted: str) -> AnyDetector:
+    for (value,) in rows("SELECT detector FROM detectors WHERE id = ?", wanted):
+        return _ANY_DETECTOR.validate_json(value)
+    raise BadInput(f"There is no detector {wanted!r} here. `pythia run` prints detector ids.")

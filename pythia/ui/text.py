@@ -1,0 +1,63 @@
+"""Showing text that a user or a model wrote, so that it stays text."""
+
+import html
+import re
+from collections.abc import Iterable
+
+import streamlit as st
+
+from pythia.detectors.finding import Extent
+from pythia.settings import load_settings
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_BOX = (
+    "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.55;padding:.75rem 1rem;"
+    "border-radius:.5rem;background:rgba(128,128,128,.09);max-height:26rem;overflow-y:auto"
+)
+_MARK = "color:inherit;border-radius:.2rem;padding:.05rem .1rem;background:rgba(240,190,40,.38)"
+_CHANGES = {
+    "same": "<span>{}</span>",
+    "added": '<ins style="background:rgba(0,158,115,.25)">{}</ins>',
+    "removed": '<del style="background:rgba(213,94,0,.22)">{}</del>',
+}
+
+
+def plain(text: str) -> str:
+    """Escape text for any place where Streamlit reads Markdown, such as a label or a caption."""
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def problem(message: str) -> None:
+    st.error(plain(message))
+
+
+def text_box(text: str, marks: Iterable[Extent] = ()) -> None:
+    pieces, position = [], 0
+    for start, end in sorted(marks):
+        start = max(start, position)
+        if start < end:
+            pieces.append(html.escape(text[position:start]))
+            pieces.append(f'<mark style="{_MARK}">{html.escape(text[start:end])}</mark>')
+            position = end
+    _box("".join(pieces) + html.escape(text[position:]))
+
+
+def changes_box(changes: Iterable[tuple[str, str]]) -> None:
+    _box("".join(_CHANGES[kind].format(html.escape(words)) for kind, words in changes))
+
+
+def presenting() -> bool:
+    """Whether notes, quotes, critiques and ids must stay off the screen."""
+    return load_settings().presentation_mode
+
+
+def private_box(text: str, marks: Iterable[Extent] = ()) -> None:
+    """A text box for anything that comes from a patient's note."""
+    if presenting():
+        st.caption("Hidden in presentation mode.")
+    else:
+        text_box(text, marks)
+
+
+def _box(markup: str) -> None:
+    st.html(f'<div style="{_BOX}">{markup}</div>')

@@ -1,0 +1,71 @@
+"""A data set's stored split: dealt once, and extended but never changed."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from pythia.notes.corpus import Labels, Note, Side
+from pythia.notes.splitting import deal
+from pythia.store import audit, datasets, labels, splits
+from pythia.store.database import transaction
+from pythia.store.splits import SHARED, Sides, Split
+from pythia.workflows.people import current_person
+
+
+def current_split(dataset_id: str) -> Split:
+    dealt = splits.splits(dataset_id)
+    return dealt[-1] if dealt else Split()
+
+
+def would_unblind(dataset_id: str, split: Split) -> bool:
+    """Whether this split would be a new deal, which moves validation notes into development."""
+    dealt = splits.splits(dataset_id)
+    return bool(dealt) and split not in dealt
+
+
+def sides_of(sides: Sides, concept: str) -> dict[str, Side]:
+    return sides.get(SHARED) or sides[concept]
+
+
+def completed(
+    stored: Sides,
+    split: Split,
+    notes: Sequence[Note],
+    by_concept: Mapping[str, Labels],
+    concepts: Collection[str],
+) -> Sides:
+    """The stored sides, with a side dealt for each note that has none. Nothing is stored."""
+    strata = (
+        {SHARED: by_concept}
+        if split.kind == "shared"
+        else {concept: {concept: by_concept.get(concept, {})} for concept in concepts}
+    )
+    return {
+        key: known
+        if len(known := stored.get(key, {})) == len(notes)
+        else deal(notes, stratum, split.seed, known)
+        for key, stratum in strata.items()
+    }
+
+
+def fix_sides(dataset_id: str, split: Split, concepts: Collection[str]) -> Sides:
+    """Give every note a side for good."""
+    with transaction():
+        if would_unblind(dataset_id, split):
+            unblind(dataset_id, None, f"A new split was dealt ({split.kind}, seed {split.seed}).")
+        if split not in splits.splits(dataset_id):
+            splits.add_split(dataset_id, split)
+        stored = splits.sides(dataset_id, split)
+        sides = completed(
+            stored, split, datasets.notes(dataset_id), labels.labels(dataset_id), concepts
+        )
+        new = {
+            key: {note: side for note, side in by_note.items() if note not in stored[key]}
+            for key, by_note in sides.items()
+        }
+        splits.add_sides(dataset_id, split, new)
+    return sides
+
+
+def unblind(dataset_id: str, concept: str | None, reason: str) -> None:
+    with transaction():
+        splits.add_unblinding(dataset_id, concept, reason, current_person())
+        audit.record(current_person(), "unblinding", dataset_id, concept or "", reason)

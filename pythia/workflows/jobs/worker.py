@@ -1,0 +1,70 @@
+"""The worker: runs queued jobs one at a time, then exits."""
+
+import os
+import pkgutil
+
+from filelock import Timeout
+
+from pythia.errors import ModelUnavailable, PythiaError, Stopped
+from pythia.logs import log_failure
+from pythia.paths import home
+from pythia.store import jobs
+from pythia.store.jobs import Job, State
+from pythia.workflows.jobs.queue import INTERRUPTED, worker_lock
+from pythia.workflows.jobs.run import GiveWay, JobRun
+from pythia.workflows.people import act_as
+
+# Each takes the JobRun. They are named, not imported, because some take seconds to load.
+HANDLERS = {
+    "study": "pythia.workflows.studies.running:run_study",
+    "critique": "pythia.workflows.studies.critiquing:run_critique",
+    "bert": "pythia.workflows.studies.bert:run_bert",
+}
+
+
+def work() -> None:
+    # Looking again after letting go catches a job that was queued while the lock was still held.
+    while jobs.queued():
+        try:
+            with worker_lock().acquire(timeout=1):
+                _drain()
+        except Timeout:
+            return
+
+
+def _drain() -> None:
+    for left_behind in jobs.jobs():
+        if left_behind.state is State.RUNNING:
+            jobs.set_state(left_behind.id, State.INTERRUPTED, INTERRUPTED)
+    while job := jobs.claim_next():
+        _perform(job)
+
+
+def _perform(job: Job) -> None:
+    os.environ["OLLAMA_HOST"] = job.ollama_host
+    act_as(job.who)
+    try:
+        with JobRun(job) as run:
+            pkgutil.resolve_name(HANDLERS[job.kind])(run)
+    except GiveWay:
+        jobs.requeue(job.id, job.ollama_host)
+    except Stopped as error:
+        jobs.set_state(job.id, State.STOPPED, str(error))
+    except ModelUnavailable as error:
+        jobs.set_state(job.id, State.PAUSED, f"{error} The work is paused, and nothing is lost.")
+    except PythiaError as error:
+        jobs.set_state(job.id, State.FAILED, str(error))
+    except Exception as error:
+        log_failure(error)
+        where = home() / "worker.log"
+        message = f"The work failed ({type(error).__name__}); {where} says where. Nothing is lost."
+        jobs.set_state(job.id, State.FAILED, message)
+    else:
+        jobs.set_state(job.id, State.DONE)
+
+
+if __name__ == "__main__":
+    try:
+        work()
+    except Exception as failure:
+        log_failure(failure)

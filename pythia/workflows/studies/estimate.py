@@ -1,0 +1,77 @@
+"""How many requests and minutes a study should take, from the probe's timings."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pythia.detectors.probe import Probe
+from pythia.notes.corpus import Side
+from pythia.workflows.jobs.wording import duration
+from pythia.workflows.studies.material import Material
+
+# Rough figures from studies of the demo model; the estimate is shown as a range.
+_PASSAGE_CHARACTERS = 130
+_SHARE_NOT_SCREENED_OUT = 0.35
+_SHARE_CRITIQUED = 0.1
+_CRITIQUES_PER_ROUND = 5
+_SAMPLED_QUESTIONS_PER_ROUND = 45
+# Writing a critique takes about as long as reading this many characters.
+_CRITIQUE_CHARACTERS = 1200
+_QUESTION_CHARACTERS = 100
+
+
+@dataclass(frozen=True)
+class Cost:
+    calls: float = 0.0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.calls + other.calls, self.seconds + other.seconds)
+
+    def __mul__(self, times: float) -> "Cost":
+        return Cost(self.calls * times, self.seconds * times)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    # If the seed prompts turn out to need no rewrite, and if every rewrite is used.
+    least: Cost
+    most: Cost
+
+    def __str__(self) -> str:
+        calls = _between(f"{self.least.calls:,.0f}", f"{self.most.calls:,.0f}")
+        time = _between(duration(self.least.seconds), duration(self.most.seconds))
+        return f"about {calls} model calls, and {time}"
+
+
+def estimate(material: Material, probe: Probe) -> Estimate:
+    plan = material.plan
+    development = _one_pass(material, Side.DEVELOPMENT, probe)
+    least = development + _one_pass(material, Side.VALIDATION, probe)
+    question = development * (1 / development.calls)
+    critique = question + Cost(seconds=_CRITIQUE_CHARACTERS * probe.seconds_per_character)
+    if plan.rules.method == "published":
+        extra = critique * (development.calls * _SHARE_CRITIQUED)
+    else:
+        per_concept = critique * _CRITIQUES_PER_ROUND + question * _SAMPLED_QUESTIONS_PER_ROUND
+        extra = per_concept * len(plan.seeds)
+    return Estimate(least, least + (development + extra) * plan.rules.max_rewrites)
+
+
+def _one_pass(material: Material, side: Side, probe: Probe) -> Cost:
+    harness = material.plan.seeds[0].harness
+    questions = Counter(
+        note.text for concept in material.plan.concepts for note in material.on(side, concept)[0]
+    )
+    # A whole note is read once for all its questions; passages differ from concept to concept.
+    characters = sum(
+        count * min(len(text), harness.passages * _PASSAGE_CHARACTERS) if harness.passages else len(text)
+        for text, count in questions.items()
+    )
+    calls = questions.total()
+    characters += calls * _QUESTION_CHARACTERS
+    cost = Cost(calls, calls * probe.seconds_per_request + characters * probe.seconds_per_character)
+    return cost * _SHARE_NOT_SCREENED_OUT if harness.screening else cost
+
+
+def _between(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"

@@ -1,0 +1,113 @@
+"""A look at the validation notes: the chosen detectors and their comparators, side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pythia.detectors.applying import read_signals
+from pythia.detectors.detector import detector_id
+from pythia.detectors.paper_lexicon import PaperLexicon, fit_paper_lexicon
+from pythia.detectors.signals import Signals
+from pythia.notes.corpus import Labels, Note, Side
+from pythia.notes.splitting import clusters
+from pythia.optimize.assessment import with_variants
+from pythia.optimize.history import Assessment
+from pythia.optimize.task import Task
+from pythia.stats.counts import Call
+from pythia.stats.results import ConceptResult, Method, Sample
+from pythia.store import audit, detectors, splits, validations
+from pythia.store.database import now, transaction
+from pythia.store.studies import Study
+from pythia.store.validations import Validation
+from pythia.workflows.jobs.run import JobRun
+from pythia.workflows.people import current_person
+from pythia.workflows.studies.material import Material
+
+
+@dataclass(frozen=True)
+class Selection:
+    task: Task
+    iteration: int
+    assessment: Assessment
+
+
+def validate(run: JobRun, study: Study, material: Material, chosen: Sequence[Selection]) -> None:
+    run.begin("Validating on notes that the loop has not seen")
+    held_out = [material.on(Side.VALIDATION, each.task.concept) for each in chosen]
+    work = [(each.assessment.detector, n) for each, (n, _) in zip(chosen, held_out, strict=True)]
+    signals = read_signals(run.asker, work, run.focus)
+    cluster_of = clusters(material.notes)
+    done = [
+        _validation(selection, notes, labels, read, cluster_of)
+        for selection, (notes, labels), read in zip(chosen, held_out, signals, strict=True)
+    ]
+    dataset = study.plan.dataset
+    with transaction():
+        first = done[0].result.concept
+        if any(look.job == run.job.id for look in validations.looks(dataset, first)):
+            return  # the worker was killed just after storing them
+        done = [_counted(dataset, each) for each in done]
+        detectors.add_detectors(d for each in done for d in (each.detector, each.lexicon))
+        validations.add_validations(dataset, study.id, run.job.id, done)
+        for each in done:
+            detail = f"look {each.look}, detector {detector_id(each.detector)}, study {study.id}"
+            audit.record(current_person(), "validation look", dataset, each.result.concept, detail)
+
+
+def _validation(
+    selection: Selection,
+    notes: Sequence[Note],
+    labels: Labels,
+    signals: Sequence[Signals],
+    cluster_of: Mapping[str, int],
+) -> Validation:
+    task = selection.task
+    learnt = {note.id: present for note, present in zip(task.notes, task.truth, strict=True)}
+    lexicon = fit_paper_lexicon(task.seed.concept, task.notes, learnt)
+    variants = with_variants(task, selection.assessment)
+    held_out = {
+        method: [variant.detector.decide(each) for each in signals]
+        for method, variant in variants.items()
+    }
+    development_calls = {method: variant.calls for method, variant in variants.items()}
+    validation_calls = {m: tuple(each.call for each in found) for m, found in held_out.items()}
+    return Validation(
+        detector=selection.assessment.detector,
+        iteration=selection.iteration,
+        lexicon=lexicon,
+        result=ConceptResult(
+            concept=task.concept,
+            development=_sample(task.notes, learnt, development_calls, lexicon, cluster_of),
+            validation=_sample(notes, labels, validation_calls, lexicon, cluster_of),
+        ),
+        scores=tuple(each.score for each in held_out[Method.PYTHIA]),
+        look=0,
+        exploratory=False,
+        happened_at=now(),
+    )
+
+
+def _sample(
+    notes: Sequence[Note],
+    labels: Labels,
+    calls: dict[Method, tuple[Call, ...]],
+    lexicon: PaperLexicon,
+    cluster_of: Mapping[str, int],
+) -> Sample:
+    return Sample(
+        note_ids=tuple(note.id for note in notes),
+        clusters=tuple(cluster_of[note.id] for note in notes),
+        truth=tuple(labels[note.id] for note in notes),
+        calls=calls | {Method.LEXICON: tuple(each.call for each in lexicon.classify(notes))},
+    )
+
+
+def _counted(dataset: str, validation: Validation) -> Validation:
+    """Number the look, and see whether the detector dates from before any unblinding."""
+    concept = validation.result.concept
+    earlier, unblindings = validations.looks(dataset, concept), splits.unblindings(dataset, concept)
+    blind = not unblindings or any(
+        look.detector == detector_id(validation.detector)
+        and look.happened_at < unblindings[0].happened_at
+        for look in earlier
+    )
+    return validation.but(look=len(earlier) + 1, exploratory=not blind)
