@@ -53,7 +53,9 @@ def run(
     ] = False,
     shortcuts: Annotated[
         Literal["measured", "on", "off"],
-        typer.Option(help="Read passages and skip unlikely notes: where measured, always or never."),
+        typer.Option(
+            help="Read passages and skip unlikely notes: where measured, always or never."
+        ),
     ] = "measured",
     bert: Annotated[
         str | None, typer.Option(metavar="[MODEL]", help="Also train BERT, from this encoder.")

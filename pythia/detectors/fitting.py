@@ -17,7 +17,9 @@ def fit_calibration(
     signals: Sequence[Signals], truth: Sequence[bool], sources: Collection[Source]
 ) -> Calibration:
     names = [name for name, (source, _) in FEATURES.items() if source in sources]
-    usable = [i for i, each in enumerate(signals) if each.belief is not None or "answer" not in names]
+    usable = [
+        i for i, each in enumerate(signals) if each.belief is not None or "answer" not in names
+    ]
     table = np.array([[FEATURES[name][1](signals[i]) for name in names] for i in usable], float)
     present = np.array([truth[i] for i in usable], bool)
     if present.all() or not present.any():
@@ -29,7 +31,9 @@ def fit_calibration(
     lowest, highest = _useful_cutoffs(scores, present)
     # A detector that asks the model keeps the answer in its formula even at no weight, so that
     # a note the model cannot answer is still reported as unanswered.
-    kept = {n: round(float(w), 6) for n, w in zip(names, weights, strict=True) if w or n == "answer"}
+    kept = {
+        n: round(float(w), 6) for n, w in zip(names, weights, strict=True) if w or n == "answer"
+    }
     return Calibration(
         weights=kept, intercept=round(intercept, 6), lowest_cutoff=lowest, highest_cutoff=highest
     )
@@ -47,7 +51,7 @@ _TERMS_AS_THEY_ARE = Calibration(
 def _logistic(
     table: NDArray[np.float64], present: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float64], float]:
-    """No signal may count against the concept: one that would is left out, and the rest refitted."""
+    """No signal may count against the concept: one that would is dropped, and the rest refitted."""
     centre, spread = table.mean(axis=0), table.std(axis=0)
     weights = np.zeros(table.shape[1])
     used = spread > 1e-9
@@ -65,6 +69,6 @@ def _useful_cutoffs(scores: NDArray[np.float64], present: NDArray[np.bool_]) -> 
     """From clearing half the negatives to finding half the positives, always between two scores."""
     distinct = np.unique(scores.round(4))
     gaps = (distinct[:-1] + distinct[1:]) / 2 if len(distinct) > 1 else distinct
-    lowest = gaps[min(np.searchsorted(gaps, np.median(scores[~present])), len(gaps) - 1)]
-    highest = gaps[max(np.searchsorted(gaps, np.median(scores[present])) - 1, 0)]
+    lowest = gaps[min(int(np.searchsorted(gaps, np.median(scores[~present]))), len(gaps) - 1)]
+    highest = gaps[max(int(np.searchsorted(gaps, np.median(scores[present]))) - 1, 0)]
     return round(float(lowest), 6), round(float(max(lowest, highest)), 6)

@@ -12,7 +12,8 @@ _RUN = 6
 _WORD = re.compile(r"[^\W_]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    rf"\b(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|{_MONTH} \d{{1,4}}|\d{{1,2}}\w* (?:of )?{_MONTH})",
+    rf"\b(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|{_MONTH} \d{{1,4}}"
+    rf"|\d{{1,2}}\w* (?:of )?{_MONTH})",
     re.IGNORECASE,
 )
 _TITLED = re.compile(

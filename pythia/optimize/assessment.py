@@ -22,7 +22,12 @@ def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assess
         return full
     # Weak signals must not drag a strong model down: they stay only where they earn their place.
     alone = assess_with(task, detector, signals, {Source.PROMPT})
-    return alone if alone.counts.merit(detector.weight) > full.counts.merit(detector.weight) or _is_strong(alone) else full
+    return (
+        alone
+        if alone.counts.merit(detector.weight) > full.counts.merit(detector.weight)
+        or _is_strong(alone)
+        else full
+    )
 
 
 def assess_with(
@@ -35,7 +40,9 @@ def assess_with(
         calibration = fit_calibration(signals, task.truth, sources)
         for fold in task.folds or [range(len(signals))]:
             rest = sorted(set(range(len(signals))).difference(fold))
-            fit = fit_calibration([signals[i] for i in rest], [task.truth[i] for i in rest], sources)
+            fit = fit_calibration(
+                [signals[i] for i in rest], [task.truth[i] for i in rest], sources
+            )
             for index in fold:
                 scores[index] = fit.score(signals[index])
                 ranges[index] = fit.lowest_cutoff, fit.highest_cutoff
@@ -62,7 +69,7 @@ def with_variants(task: Task, assessment: Assessment) -> dict[Method, Assessment
 
 
 def gain(new: Assessment, old: Assessment, inspired_by: Collection[str]) -> float:
-    """Above 0 only if `new` is no worse on all notes and better on those that did not inspire it."""
+    """Above 0 only if `new` is no worse overall and better on those that did not inspire it."""
     weight = new.detector.weight
     if new.counts.merit(weight) < old.counts.merit(weight):
         return new.counts.merit(weight) - old.counts.merit(weight)

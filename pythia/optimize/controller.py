@@ -58,7 +58,7 @@ def _weighted(history: Sequence[Iteration], rules: Rules) -> Decision:
         )
     else:
         action = Action.CONTINUE
-        reason = ("This edit helped, and errors remain." if best else "Errors remain to work on.")
+        reason = "This edit helped, and errors remain." if best else "Errors remain to work on."
     rejections = _rejections(history, rejected)
     return Decision(action=action, reason=reason, base=best, best=best, rejections=rejections)
 

@@ -11,7 +11,9 @@ from pythia.notes.catalogue import readable
 from pythia.optimize.history import Cause, Critique
 from pythia.optimize.task import Task
 
-Kind = Literal["Add the rule", "Drop the rule", "Reword the question", "Add the term", "Drop the term"]
+Kind = Literal[
+    "Add the rule", "Drop the rule", "Reword the question", "Add the term", "Drop the term"
+]
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ def terms_to_add(task: Task, critiques: Sequence[Critique]) -> list[Edit]:
     edits = []
     for each in critiques:
         if each.missed and each.quote and each.cause is Cause.OTHER_WORDING:
-            words = [word.strip(".,;:()") for word in texts[each.note_id][slice(*each.quote)].split()]
+            words = [
+                word.strip(".,;:()") for word in texts[each.note_id][slice(*each.quote)].split()
+            ]
             phrases = [
                 " ".join(words[start : start + length])
                 for length in (3, 2, 1)
@@ -115,7 +119,9 @@ def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique])
 
 def _could_be_a_term(phrase: str) -> bool:
     words = phrase.split()
-    return bool(words) and min(len(words[0]), len(words[-1])) > 3 and not any(map(str.isdigit, phrase))
+    return (
+        bool(words) and min(len(words[0]), len(words[-1])) > 3 and not any(map(str.isdigit, phrase))
+    )
 
 
 def _support(task: Task, term: str) -> int:

@@ -33,7 +33,10 @@ class Published:
 
     def propose(self, tracks: Sequence[Track]) -> None:
         replies = self.asker.ask(
-            [[rewrite_request(each.base.detector, each.critiques, _failed(each))] for each in tracks]
+            [
+                [rewrite_request(each.base.detector, each.critiques, _failed(each))]
+                for each in tracks
+            ]
         )
         for track, [reply] in zip(tracks, replies, strict=True):
             parent, prompt = track.base.detector, rewritten(reply)

@@ -60,14 +60,16 @@ def _run(
             read = dict(zip(sample, next(answers), strict=True))
             signals = [read.get(index, old) for index, old in enumerate(track.base.signals)]
             result = assess(track.task, candidate.detector, signals)
-            runners.append(_Runner(candidate, result, gain(result, track.base, candidate.inspired_by)))
+            runners.append(
+                _Runner(candidate, result, gain(result, track.base, candidate.inspired_by))
+            )
         heats.append(runners)
     return heats
 
 
 def _finalists(track: Track, heat: list[_Runner], drop_early: bool) -> list[Candidate]:
     leader = max(heat, key=lambda runner: runner.gain, default=None)
-    # The first round's leader always finishes, so that the seed has one full rival to be seen beside.
+    # The first round's leader always finishes, so that the seed has one full rival.
     finishes = leader and (leader.gain > 0 or not drop_early or len(track.history) == 1)
     return [leader.candidate] if leader and finishes else []
 

@@ -25,7 +25,9 @@ def patient_text_check(notes: Sequence[Note], concepts: Iterable[str]) -> Patien
 def leak_in(candidate: Detector, parent: Detector, check: PatientText) -> str | None:
     new_terms = [term for term in candidate.concept.terms if term not in parent.concept.terms]
     lines = (*candidate.prompt.rules, candidate.prompt.question)
-    new_lines = [line for line in lines if line not in (*parent.prompt.rules, parent.prompt.question)]
+    new_lines = [
+        line for line in lines if line not in (*parent.prompt.rules, parent.prompt.question)
+    ]
     found = next(filter(None, map(check.found_in, [*new_lines, *new_terms])), None)
     return f"it holds {found}" if found else None
 

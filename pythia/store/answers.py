@@ -21,7 +21,9 @@ class StoredAnswers:
         with self._guard:
             found = {key: self._pending[key] for key in keys if key in self._pending}
         if missing := [key for key in keys if key not in found]:
-            query = "SELECT key, answer FROM answers WHERE key IN (SELECT unnest(string_split(?, ',')))"
+            query = (
+                "SELECT key, answer FROM answers WHERE key IN (SELECT unnest(string_split(?, ',')))"
+            )
             found.update(rows(query, ",".join(missing)))
         return found
 

@@ -48,7 +48,9 @@ def assessment(study_id: str, concept: str, number: int) -> Assessment:
 def add_critiques(study_id: str, new: Sequence[tuple[str, int, Critique]]) -> None:
     """Each with its concept and the iteration whose error it explains."""
     with transaction():
-        stored = set(rows("SELECT concept, iteration, note FROM critiques WHERE study = ?", study_id))
+        stored = set(
+            rows("SELECT concept, iteration, note FROM critiques WHERE study = ?", study_id)
+        )
         insert(
             "critiques",
             [

@@ -77,7 +77,8 @@ def looks(dataset_id: str, concept: str) -> list[Look]:
 def save_bert_result(study_id: str, concept: str, result: BertResult) -> None:
     rows("DELETE FROM bert_results WHERE study = ? AND concept = ?", study_id, concept)
     insert(
-        "bert_results", [{"study": study_id, "concept": concept, "result": result.model_dump_json()}]
+        "bert_results",
+        [{"study": study_id, "concept": concept, "result": result.model_dump_json()}],
     )
 
 

@@ -5,7 +5,8 @@ import streamlit as st
 from pythia.errors import PythiaError
 from pythia.paths import APP_ROOT, ASSETS
 from pythia.ui.serving.failures import show_failure
-from pythia.ui.serving.sign_in import must_sign_in, show_account, sign_in_page
+from pythia.ui.serving.sign_in import must_sign_in, show_account, sign_in_page, signed_in_person
+from pythia.workflows.people import act_as
 
 MENU = {
     "Build": {
@@ -51,6 +52,7 @@ try:
     else:
         page = st.navigation(pages, expanded=True)
         st.set_page_config(page_title=f"{page.title} · Pythia")
+        act_as(signed_in_person())
         show_account()
         page.run()
 except PythiaError as error:

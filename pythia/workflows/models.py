@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pythia.detectors.probe import Probe, probe
 from pythia.errors import ModelUnavailable
 from pythia.models.asking import StoredAsker
+from pythia.models.catalogue import DEMO_MODELS, RECOMMENDED_MODEL
 from pythia.models.connection import connect
 from pythia.models.messages import Model
-from pythia.models.catalogue import DEMO_MODELS, RECOMMENDED_MODEL
 from pythia.store.answers import StoredAnswers
 
 
@@ -37,7 +37,9 @@ def ready_model(name: str | None) -> ReadyModel:
     server = connect()
     installed = [server.model(name)] if name else best_first(server.models())
     if not installed:
-        raise ModelUnavailable("Ollama has no model yet. Get one on the Home page, or run `pythia setup`.")
+        raise ModelUnavailable(
+            "Ollama has no model yet. Get one on the Home page, or run `pythia setup`."
+        )
     answers = StoredAnswers(owner="")
     asker = StoredAsker(server, answers)
     result = probe(asker, installed[0])

@@ -36,8 +36,12 @@ def write_notes(path, count=80, seed=0):
         writer.writerow(["note_id", "patient_id", "date", "sex", "text", *WORDINGS])
         for number in range(count):
             has = [chance.random() < 0.3 for _ in WORDINGS]
-            said = [chance.choice(ways[not h]) for ways, h in zip(WORDINGS.values(), has, strict=True)]
-            text = " ".join(filter(None, [chance.choice(_FILLERS), *said, f"Visit {7000 + number}."]))
+            said = [
+                chance.choice(ways[not h]) for ways, h in zip(WORDINGS.values(), has, strict=True)
+            ]
+            text = " ".join(
+                filter(None, [chance.choice(_FILLERS), *said, f"Visit {7000 + number}."])
+            )
             day, sex = f"2025-{number % 12 + 1:02}-15", "FM"[number % 2]
             writer.writerow([f"N{number:04}", f"P{number:04}", day, sex, text, *map(int, has)])
     return path
@@ -60,7 +64,9 @@ def naive_reader(body):
     concept = "fever" if "fever" in question.lower() else "cough"
     if form := body.get("format"):
         fields = {
-            "quote": next((s for s in re.split(r"(?<=\.) ", note) if concept in s.lower()), "made up"),
+            "quote": next(
+                (s for s in re.split(r"(?<=\.) ", note) if concept in s.lower()), "made up"
+            ),
             "reason": "The note denies it or only warns of it.",
             "rule": f"Answer No if {concept} is negated or a warning.",
             "prompt": f"Does the patient have {concept}? Answer No if it is negated.",
@@ -75,7 +81,9 @@ def run_queued_jobs():
 
 
 def start(dataset_id, **choices):
-    rules = Rules(**{name: choices.pop(name) for name in list(choices) if name in Rules.model_fields})
+    rules = Rules(
+        **{name: choices.pop(name) for name in list(choices) if name in Rules.model_fields}
+    )
     return start_study(draft_study(dataset_id, StudyChoices(rules=rules, **choices)))
 
 

@@ -39,7 +39,10 @@ def import_corpus(corpus: Corpus, name: str, synthetic: bool = False) -> Dataset
 
 
 def tallies(corpus: Corpus) -> dict[str, Tally]:
-    return {concept: _tally(list(by.values()), len(corpus.notes)) for concept, by in corpus.labels.items()}
+    return {
+        concept: _tally(list(by.values()), len(corpus.notes))
+        for concept, by in corpus.labels.items()
+    }
 
 
 def stored_tallies(dataset: Dataset) -> dict[str, Tally]:
@@ -57,6 +60,8 @@ def _identity(corpus: Corpus) -> str:
     for note in sorted(corpus.notes, key=lambda note: note.id):
         fields = [note.id, note.text, note.patient, str(note.date), dict(note.subgroups)]
         digest.update(json.dumps(fields, sort_keys=True).encode())
-    digest.update(json.dumps({c: dict(by) for c, by in corpus.labels.items()}, sort_keys=True).encode())
+    digest.update(
+        json.dumps({c: dict(by) for c, by in corpus.labels.items()}, sort_keys=True).encode()
+    )
     digest.update(repr(sorted(map(repr, corpus.spans))).encode())
     return digest.hexdigest()[:12]

@@ -32,7 +32,9 @@ def enqueue(kind: str, subject: str, owner: str, payload: Value | None = None) -
     """Queue a job, unless the same one is already waiting or running (a double click)."""
     details = payload.model_dump_json() if payload else ""
     with transaction():
-        same = [j for j in jobs.jobs(subject) if j.active and (j.kind, j.payload) == (kind, details)]
+        same = [
+            j for j in jobs.jobs(subject) if j.active and (j.kind, j.payload) == (kind, details)
+        ]
         job_id = (
             same[0].id
             if same
@@ -106,4 +108,6 @@ def _worker_is_alive() -> bool:
 
 def _start_worker() -> None:
     # A second worker finds the lock taken and leaves, so there is no need to look first.
-    start_detached([sys.executable, "-P", "-m", "pythia.workflows.jobs.worker"], home() / "worker.log")
+    start_detached(
+        [sys.executable, "-P", "-m", "pythia.workflows.jobs.worker"], home() / "worker.log"
+    )

@@ -64,7 +64,9 @@ def _one_pass(material: Material, side: Side, probe: Probe) -> Cost:
     )
     # A whole note is read once for all its questions; passages differ from concept to concept.
     characters = sum(
-        count * min(len(text), harness.passages * _PASSAGE_CHARACTERS) if harness.passages else len(text)
+        count * min(len(text), harness.passages * _PASSAGE_CHARACTERS)
+        if harness.passages
+        else len(text)
         for text, count in questions.items()
     )
     calls = questions.total()

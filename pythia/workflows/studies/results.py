@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from pythia.detectors.detector import detector_id
-from pythia.models.messages import Model
 from pythia.report.style import METHOD_NAMES
 from pythia.stats.counts import Call
 from pythia.stats.rates import rates_of
@@ -13,6 +12,7 @@ from pythia.store import jobs, validations
 from pythia.store.database import transaction
 from pythia.store.studies import Study
 from pythia.store.validations import BertResult, Validation
+from pythia.workflows.studies.titles import model_title
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class StudyResults:
     @property
     def names(self) -> dict[Method, str]:
         """BERT is never shown without the name of its encoder."""
-        encoders = sorted({each.encoder.rstrip("/").rpartition("/")[2] for each in self.bert.values()})
+        encoders = sorted(
+            {each.encoder.rstrip("/").rpartition("/")[2] for each in self.bert.values()}
+        )
         return {**METHOD_NAMES, Method.BERT: f"BERT ({', '.join(encoders)})"}
 
 
@@ -48,10 +50,6 @@ def study_results(study: Study) -> StudyResults:
         bert = validations.bert_results(study.id)
     ordered = {concept: current[concept] for concept in study.plan.concepts if concept in current}
     return StudyResults(study, ordered, bert)
-
-
-def model_title(model: Model) -> str:
-    return f"{model.name} (a small demo model)" if model.demo else model.name
 
 
 def summary(study: Study) -> dict[str, Any]:

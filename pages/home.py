@@ -1,0 +1,1 @@
+"""Home: the model, and the studies so far."""

@@ -1,0 +1,46 @@
+"""A job's progress, with Stop and Resume."""
+
+import streamlit as st
+
+from pythia.store.jobs import Job, State
+from pythia.ui.text import plain
+from pythia.workflows.jobs import queue
+from pythia.workflows.jobs.wording import activity, time_left
+
+REFRESH_SECONDS = 2
+
+
+def job_panel(job: Job) -> None:
+    """Follows an active job, and redraws the whole page when it ends. A done job shows nothing."""
+    if job.active:
+        _follow(job.id)
+    else:
+        show_job(job)
+
+
+def show_job(job: Job) -> None:
+    """The job as it stands now, for a page that refreshes itself."""
+    if job.state is State.DONE:
+        return
+    status, action = st.columns([6, 1], vertical_alignment="center")
+    if job.active:
+        words = " · ".join(filter(None, [activity(job), time_left(job)]))
+        status.progress(min(job.fraction, 1.0), text=plain(words))
+        if action.button(
+            "Stop", key=f"stop {job.id}", disabled=job.stop_requested, width="stretch"
+        ):
+            queue.stop(job.id)
+            st.rerun()
+    else:
+        (status.error if job.state is State.FAILED else status.warning)(plain(activity(job)))
+        if action.button("Resume", key=f"resume {job.id}", type="primary", width="stretch"):
+            queue.resume(job.id)
+            st.rerun()
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _follow(job_id: str) -> None:
+    job = queue.job_now(job_id)
+    if not job.active:
+        st.rerun()
+    show_job(job)

@@ -1,0 +1,63 @@
+"""The data set, study and concept in view. They are in the URL, and follow from page to page."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pythia.notes.catalogue import readable
+from pythia.store import datasets, studies
+from pythia.store.datasets import Dataset
+from pythia.store.studies import Study
+from pythia.ui.links import nothing_yet
+from pythia.workflows.studies.titles import dataset_title, study_titles
+
+
+def select(**chosen: str) -> None:
+    """Bring a `dataset`, `study` or `concept` into view, here or on the next page."""
+    for name, value in chosen.items():
+        st.session_state[f"selected {name}"] = value
+
+
+def choose(name: str, label: str, titles: Mapping[str, str], place: DeltaGenerator | None) -> str:
+    """A drop-down that is kept in the URL under `name`."""
+    kept, widget = f"selected {name}", f"choose {name}"
+    wanted = st.session_state.get(kept) or st.query_params.get(name, "")
+    value = wanted if wanted in titles else next(iter(titles))
+    st.session_state[kept] = st.session_state[widget] = value
+    if st.query_params.get(name) != value:
+        st.query_params[name] = value
+    (place or st).selectbox(
+        label,
+        list(titles),
+        format_func=titles.__getitem__,
+        key=widget,
+        on_change=lambda: select(**{name: st.session_state[widget]}),
+    )
+    return value
+
+
+def choose_dataset(place: DeltaGenerator | None = None) -> Dataset:
+    known = {each.id: each for each in datasets.all_datasets()}
+    if not known:
+        nothing_yet("There are no notes yet.", "Add notes, or load the example", "notes")
+    titles = {name: dataset_title(each) for name, each in known.items()}
+    return known[choose("dataset", "Notes", titles, place)]
+
+
+def choose_study(place: DeltaGenerator | None = None) -> Study:
+    known = studies.all_studies()
+    if not known:
+        nothing_yet("There is no study yet.", "Start a study", "new_study")
+    chosen = choose("study", "Study", study_titles(known), place)
+    return next(each for each in known if each.id == chosen)
+
+
+def choose_concept(concepts: Sequence[str], place: DeltaGenerator | None = None) -> str:
+    return choose("concept", "Concept", {name: readable(name) for name in concepts}, place)
+
+
+def choose_study_and_concept() -> tuple[Study, str]:
+    left, right = st.columns([2, 1])
+    study = choose_study(left)
+    return study, choose_concept(study.plan.concepts, right)

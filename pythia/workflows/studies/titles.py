@@ -1,0 +1,41 @@
+"""How data sets, studies and models are named on a screen or in a report."""
+
+import datetime
+from collections.abc import Sequence
+
+from pythia.models.messages import Model
+from pythia.notes.catalogue import readable
+from pythia.report.wording import counted
+from pythia.store import datasets
+from pythia.store.datasets import Dataset
+from pythia.store.studies import Study
+
+
+def model_title(model: Model) -> str:
+    return f"{model.name} (a small demo model)" if model.demo else model.name
+
+
+def dataset_title(dataset: Dataset) -> str:
+    origin = ", synthetic and model-written" if dataset.synthetic else ""
+    return f"{dataset.name} ({counted(dataset.notes, 'note')}{origin}) · {dataset.id[:4]}"
+
+
+def study_titles(studies: Sequence[Study]) -> dict[str, str]:
+    names = {each.id: each.name for each in datasets.all_datasets()}
+    return {
+        each.id: f"{_subject(each)} · {names[each.plan.dataset]} · {local_time(each.created_at)}"
+        f" · {each.id}"
+        for each in studies
+    }
+
+
+def local_time(stored: datetime.datetime) -> str:
+    moment = stored.replace(tzinfo=datetime.UTC).astimezone()
+    return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+
+def _subject(study: Study) -> str:
+    concepts = study.plan.concepts
+    if len(concepts) > 2:
+        return counted(len(concepts), "concept")
+    return " and ".join(map(readable, concepts))
