@@ -1,0 +1,1 @@
+"""Putting detectors to work on unlabelled notes, in batches that survive any interruption."""
