@@ -1,9 +1,19 @@
 """Versioned labels: a change adds rows, so a study can always read the ones it ran with."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Mapping
 
-from pythia.store.database import insert, now, rows, transaction
+from pythia.store.database import insert, now, records, rows, transaction
+from pythia.values import Value
+
+
+class LabelChange(Value):
+    version: int
+    present: bool | None
+    who: str
+    why: str
+    happened_at: datetime.datetime
 
 
 def latest_version(dataset_id: str) -> int:
@@ -38,3 +48,19 @@ def labels(dataset_id: str, version: int | None = None) -> dict[str, dict[str, b
     for concept, note, present in rows(query, dataset_id, version):
         found[concept][note] = present
     return found
+
+
+def concept_labels(dataset_id: str, concept: str) -> dict[str, bool]:
+    """One concept's labels as they stand now."""
+    query = """
+        SELECT note, arg_max_null(present, version) AS label FROM labels
+        WHERE dataset = ? AND concept = ? GROUP BY note HAVING label IS NOT NULL"""
+    return dict(rows(query, dataset_id, concept))
+
+
+def history(dataset_id: str, concept: str, note_id: str) -> list[LabelChange]:
+    """Oldest first."""
+    query = """
+        SELECT version, present, who, why, happened_at FROM labels
+        WHERE dataset = ? AND concept = ? AND note = ? ORDER BY version"""
+    return [LabelChange(**row) for row in records(query, dataset_id, concept, note_id)]

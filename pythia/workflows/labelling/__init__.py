@@ -1,0 +1,1 @@
+"""Labelling notes, reviewing the labels, and correcting them."""

@@ -1,0 +1,41 @@
+"""The one way a label changes after its import."""
+
+from pythia.notes.corpus import Side
+from pythia.store import audit, labels, splits, validations
+from pythia.store.database import transaction
+from pythia.workflows.datasets.splitting import current_split, sides_of, unblind
+from pythia.workflows.people import current_person
+
+LABEL_WORDS = {True: "present", False: "absent", None: "unlabelled"}
+
+
+def change_label(
+    dataset_id: str, concept: str, note_id: str, present: bool | None, why: str
+) -> None:
+    """Store a new version of the labels, unless the note has this label already."""
+    with transaction():
+        history = labels.history(dataset_id, concept, note_id)
+        before = history[-1].present if history else None
+        if present == before:
+            return
+        if change_would_unblind(dataset_id, concept, note_id):
+            unblind(dataset_id, concept, "A validation label was changed after it was scored.")
+        labels.add_labels(dataset_id, {concept: {note_id: present}}, current_person(), why)
+        # The reason may quote the note, and the trail outlives the notes: the version leads to it.
+        version = labels.latest_version(dataset_id)
+        detail = f"{LABEL_WORDS[before]} to {LABEL_WORDS[present]}, label version {version}"
+        audit.record(current_person(), "label", dataset_id, concept, detail)
+
+
+def change_would_unblind(dataset_id: str, concept: str, note_id: str) -> bool:
+    """Whether a validation has scored this label, so that changing it could steer the result.
+
+    A development label is open to the loop and the user anyway, and a first label steers nothing.
+    """
+    with transaction():
+        history = labels.history(dataset_id, concept, note_id)
+        looks = validations.looks(dataset_id, concept)
+        if not (history and looks and history[0].happened_at <= looks[-1].happened_at):
+            return False
+        sides = splits.sides(dataset_id, current_split(dataset_id))
+    return sides_of(sides, concept).get(note_id) is Side.VALIDATION

@@ -1,0 +1,80 @@
+"""Labels corrected with a detector's answer in view, and what that does to a study's results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+from pythia.errors import BadInput
+from pythia.notes.corpus import Labels, Side
+from pythia.stats.results import Sample
+from pythia.store import labels
+from pythia.store.database import transaction
+from pythia.store.labels import LabelChange
+from pythia.store.studies import Study
+from pythia.workflows.labelling.changing import change_label, change_would_unblind
+from pythia.workflows.studies.results import StudyResults
+
+
+@dataclass(frozen=True)
+class LabelStanding:
+    ran_with: bool
+    # None while the label is still the one that the study ran with.
+    correction: LabelChange | None
+    change_unblinds: bool
+
+
+@dataclass(frozen=True)
+class CorrectedSample:
+    concept: str
+    side: Side
+    changed: int
+    original: Sample
+    corrected: Sample
+
+
+def label_standing(study: Study, concept: str, note_id: str) -> LabelStanding:
+    plan = study.plan
+    with transaction():
+        history = labels.history(plan.dataset, concept, note_id)
+        unblinds = change_would_unblind(plan.dataset, concept, note_id)
+    known = [change.present for change in history if change.version <= plan.label_version]
+    if not known or (ran_with := known[-1]) is None:
+        raise BadInput("This study has no label for that note. Add one on the Label page.")
+    latest = history[-1]
+    return LabelStanding(ran_with, None if latest.present == ran_with else latest, unblinds)
+
+
+def correct_label(study: Study, concept: str, note_id: str, present: bool, why: str) -> None:
+    if not why.strip():
+        raise BadInput("Say why the label should change, so that others can check it.")
+    change_label(study.plan.dataset, concept, note_id, present, why.strip())
+
+
+def corrected_samples(found: StudyResults) -> list[CorrectedSample]:
+    """The study's own answers, scored against today's labels wherever those differ."""
+    current = labels.labels(found.study.plan.dataset)
+    return list(_corrected(found, current))
+
+
+def _corrected(
+    found: StudyResults, current: dict[str, dict[str, bool]]
+) -> Iterator[CorrectedSample]:
+    for result in found.results:
+        now = current[result.concept]
+        samples = {Side.VALIDATION: result.validation, Side.DEVELOPMENT: result.development}
+        for side, sample in samples.items():
+            pairs = zip(sample.note_ids, sample.truth, strict=True)
+            if changed := sum(now.get(note) != label for note, label in pairs):
+                yield CorrectedSample(result.concept, side, changed, sample, _rescored(sample, now))
+
+
+def _rescored(sample: Sample, now: Labels) -> Sample:
+    """A note whose label was taken away no longer counts."""
+    kept = [note in now for note in sample.note_ids]
+    note_ids = tuple(compress(sample.note_ids, kept))
+    return Sample(
+        note_ids=note_ids,
+        clusters=tuple(compress(sample.clusters, kept)),
+        truth=tuple(now[note] for note in note_ids),
+        calls={method: tuple(compress(calls, kept)) for method, calls in sample.calls.items()},
+    )
