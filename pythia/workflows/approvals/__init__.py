@@ -1,0 +1,1 @@
+"""Signing for a detector, and the report that a governance board reads."""
