@@ -3,7 +3,7 @@
 import datetime
 import secrets
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,9 @@ from pythia.paths import home
 
 Connection = duckdb.DuckDBPyConnection
 
-_MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+MIGRATIONS = {
+    file.stem: file for file in sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+}
 SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -35,9 +37,22 @@ def store_file() -> Path:
 
 @contextmanager
 def store_lock() -> Iterator[None]:
-    # DuckDB's own lock refuses instead of waiting, and is lost if the file is opened another way.
-    with FileLock(home() / "store.lock").acquire(poll_interval=0.004):
+    """Keeps everyone else out of the store, across any number of this thread's transactions."""
+    if getattr(_open, "locked", False):
         yield
+        return
+    try:
+        # DuckDB's own lock refuses instead of waiting, and is lost if the file is opened twice.
+        with FileLock(home() / "store.lock").acquire(poll_interval=0.004):
+            _open.locked = True
+            yield
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise PythiaError(
+            f"The store in {home()} could not be read or written. Check that the disk has free "
+            "space and that no other program has the file open, then try again."
+        ) from error
+    finally:
+        _open.locked = False
 
 
 @contextmanager
@@ -46,20 +61,19 @@ def transaction() -> Iterator[Connection]:
     if joined := getattr(_open, "connection", None):
         yield joined
         return
-    try:
-        with store_lock(), duckdb.connect(store_file(), config=SETTINGS) as connection:
-            _open.connection = connection
-            connection.begin()
-            _migrate(connection)
-            yield connection
-            connection.commit()
-    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        raise PythiaError(
-            f"The store in {home()} could not be read or written. Check that the disk has free "
-            "space and that no other program has the file open, then try again."
-        ) from error
-    finally:
-        _open.connection = None
+    with store_lock(), _joinable(duckdb.connect(store_file(), config=SETTINGS)) as connection:
+        connection.begin()
+        migrate(connection)
+        yield connection
+        connection.commit()
+
+
+@contextmanager
+def scratch_store() -> Iterator[Connection]:
+    """An empty store in memory, with no tables yet. Calls inside it use it for the real one."""
+    never_on_disk = {"temp_directory": ""}
+    with _joinable(duckdb.connect(config=never_on_disk | SETTINGS)) as connection:
+        yield connection
 
 
 def rows(sql: str, *parameters: object) -> list[Any]:
@@ -92,12 +106,22 @@ def now() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
 
 
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection, wanted: Collection[str] = MIGRATIONS) -> None:
     connection.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT)")
     applied = {name for (name,) in connection.execute("SELECT name FROM migrations").fetchall()}
-    if applied - {file.stem for file in _MIGRATIONS}:
+    if applied - MIGRATIONS.keys():
         raise PythiaError(f"The store in {home()} is from a newer Pythia. Upgrade to open it.")
-    for file in _MIGRATIONS:
-        if file.stem not in applied:
+    for name, file in MIGRATIONS.items():
+        if name in wanted and name not in applied:
             connection.execute(file.read_text(encoding="utf-8"))
-            connection.execute("INSERT INTO migrations VALUES (?)", [file.stem])
+            connection.execute("INSERT INTO migrations VALUES (?)", [name])
+
+
+@contextmanager
+def _joinable(connection: Connection) -> Iterator[Connection]:
+    outer, _open.connection = getattr(_open, "connection", None), connection
+    try:
+        with connection:
+            yield connection
+    finally:
+        _open.connection = outer

@@ -1,0 +1,64 @@
+"""Really removing what a data set or a screening run has stored."""
+
+import shutil
+from pathlib import Path
+
+import duckdb
+
+from pythia.paths import home
+from pythia.store.database import SETTINGS, rows, store_file, store_lock, transaction
+from pythia.store.ownership import Schema, detectors_of, owned, schema
+
+# What is in these folders is named after its owner, or after one of the owner's jobs.
+_FOLDERS = ("bert", "screening")
+
+
+def purge(owner: str) -> None:
+    """Remove an owner's rows and files from the disk. Only the audit trail keeps its rows.
+
+    Stop the owner's jobs first, and call this outside any transaction.
+    """
+    with store_lock():
+        with transaction():
+            tables = schema()
+            job_ids = [name for (name,) in rows("SELECT id FROM jobs WHERE owner = ?", owner)]
+        # Files first: if the rest is cut short, the owner is still there to be deleted again.
+        _remove_files({owner, *job_ids})
+        _replace_store(tables, owner)
+
+
+def _remove_files(names: set[str]) -> None:
+    for folder in _FOLDERS:
+        for entry in (home() / folder).glob("*/"):
+            if names & {entry.name, entry.name.partition("-")[0]}:
+                shutil.rmtree(entry)
+
+
+def _replace_store(tables: Schema, owner: str) -> None:
+    """DuckDB leaves deleted text in its file, so the rows that stay are copied to a new one."""
+    doomed = owned(tables)
+    del doomed["audit"]
+    doomed["detectors"] += f" AND NOT {detectors_of(tables, '!= $1')}"
+    draft = home() / "draft.duckdb"
+    _discard(draft)  # A purge that was killed leaves its copy behind.
+    try:
+        with duckdb.connect(draft, config=SETTINGS | {"enable_external_access": True}) as copy:
+            quoted = str(store_file()).replace("'", "''")
+            copy.execute(f"ATTACH '{quoted}' AS former; USE former; CHECKPOINT")
+            copy.execute("COPY FROM DATABASE former TO draft (SCHEMA)")
+            for table in ("migrations", *tables):
+                statement = f"INSERT INTO draft.{table} SELECT * FROM {table}"
+                if table in doomed:
+                    copy.execute(f"{statement} WHERE NOT ({doomed[table]})", [owner])
+                else:
+                    copy.execute(statement)
+            copy.execute("CHECKPOINT draft")
+        draft.replace(store_file())
+    finally:
+        _discard(draft)
+
+
+def _discard(database: Path) -> None:
+    database.unlink(missing_ok=True)
+    Path(f"{database}.wal").unlink(missing_ok=True)
+    shutil.rmtree(f"{database}.tmp", ignore_errors=True)
