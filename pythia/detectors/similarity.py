@@ -1,0 +1,59 @@
+"""How like a concept each sentence of a note is, by an embedding model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+
+from pythia.detectors.sentences import sentence_extents
+from pythia.models.messages import Asker, Model, Vectors
+from pythia.notes.catalogue import readable
+from pythia.notes.concept import Concept
+
+_BETWEEN_CLAUSES = re.compile(r"[,;:](?=\s)|\s(?:and|with|but)\s")
+_HAS_A_WORD = re.compile(r"[^\W\d_]{3}")
+# A long note has hundreds of vectors, so this bounds the memory.
+_NOTES_AT_ONCE = 100
+
+
+def similarities(
+    asker: Asker, embedder: Model, pairs: Sequence[tuple[Concept, str]]
+) -> list[Vectors]:
+    """For each concept and note text, one number for each sentence.
+
+    It is the mean of the whole sentence's likeness and its best clause's: one symptom in a long
+    list hardly shows in the sentence, and a clause alone can mislead.
+    """
+    concepts = list(dict.fromkeys(concept for concept, _ in pairs))
+    described = dict(
+        zip(concepts, asker.embed(embedder, list(map(_wordings, concepts))), strict=True)
+    )
+    wanted = defaultdict(list)
+    for index, (_, text) in enumerate(pairs):
+        wanted[text].append(index)
+    found = [np.empty(0, np.float32)] * len(pairs)
+    texts = [text for text in wanted if sentence_extents(text)]
+    for first in range(0, len(texts), _NOTES_AT_ONCE):
+        pieces = {text: _pieces(text) for text in texts[first : first + _NOTES_AT_ONCE]}
+        embedded = asker.embed(embedder, [list(chain(*each)) for each in pieces.values()])
+        for (text, by_sentence), vectors in zip(pieces.items(), embedded, strict=True):
+            starts = list(accumulate(map(len, by_sentence[:-1]), initial=0))
+            for index in wanted[text]:
+                likeness = (vectors @ described[pairs[index][0]].T).max(axis=1)
+                found[index] = (likeness[starts] + np.maximum.reduceat(likeness, starts)) / 2
+    return found
+
+
+def _wordings(concept: Concept) -> list[str]:
+    return list(filter(None, (readable(concept.name), concept.definition, *concept.terms)))
+
+
+def _pieces(text: str) -> list[list[str]]:
+    """Each sentence, followed by its clauses if it has several."""
+    pieces = []
+    for start, end in sentence_extents(text):
+        clauses = list(filter(_HAS_A_WORD.search, _BETWEEN_CLAUSES.split(text[start:end])))
+        pieces.append([text[start:end], *map(str.strip, clauses if len(clauses) > 1 else ())])
+    return pieces
