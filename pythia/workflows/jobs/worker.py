@@ -18,6 +18,9 @@ from pythia.workflows.people import act_as
 HANDLERS = {
     "study": "pythia.workflows.studies.running:run_study",
     "critique": "pythia.workflows.studies.critiquing:run_critique",
+    "look": "pythia.workflows.tuning.adopting:run_look",
+    "edit": "pythia.workflows.tuning.editing:run_edit",
+    "sweep": "pythia.workflows.tuning.sweeping:run_sweep",
     "bert": "pythia.workflows.studies.bert:run_bert",
 }
 
