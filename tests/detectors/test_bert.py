@@ -6,7 +6,8 @@ import pytest
 torch = pytest.importorskip("torch", reason="the bert extra is not installed")
 transformers = pytest.importorskip("transformers", reason="the bert extra is not installed")
 
-from pythia.detectors.bert.network import Recipe, load_tokenizer  # noqa: E402
+from pythia.detectors.bert.hardware import passes  # noqa: E402
+from pythia.detectors.bert.network import Recipe, load_tokenizer, recipe_for  # noqa: E402
 from pythia.detectors.bert.training import train_bert  # noqa: E402
 from pythia.detectors.bert.windows import Window, cut_windows, span_examples  # noqa: E402
 from pythia.errors import BadInput, Stopped  # noqa: E402
@@ -72,15 +73,15 @@ def train(encoder, workdir, size=16, with_spans=True, on_progress=lambda *_: Non
 
 @pytest.mark.parametrize("with_spans", [True, False])
 def test_it_learns_an_easy_task(encoder, tmp_path, with_spans):
-    trained = train(encoder, tmp_path, size=120, with_spans=with_spans)
+    trained = train(encoder, tmp_path, size=240, with_spans=with_spans)
     notes, labels, _ = corpus(30, seed=1)
     findings = trained.classify(notes)
 
     assert trained.used_spans == with_spans
     assert [finding.call for finding in findings] == list(labels.values())
     assert "cough" in notes[0].text[slice(*findings[0].evidence)]
-    right = sum(trained.out_of_fold[i].call == label for i, label in corpus(120)[1].items())
-    assert right > 100  # calling every note negative gets 80
+    right = sum(trained.out_of_fold[i].call == label for i, label in corpus(240)[1].items())
+    assert right > 220  # calling every note negative gets 160
 
 
 def test_a_stopped_run_resumes_from_its_finished_folds_with_the_same_result(encoder, tmp_path):
@@ -156,3 +157,20 @@ def test_windows_hold_512_tokens_overlap_by_64_and_cover_the_note(tmp_path):
 def test_only_windows_that_hold_a_span_are_positive(label, spans, expected):
     windows = [Window([], (0, 10)), Window([], (8, 20))]
     assert [example.label for example in span_examples(windows, label, spans)] == expected
+
+
+@pytest.mark.parametrize(
+    ("width", "depth", "rate"), [(768, 12, 2e-5), (1024, 24, 2e-5), (384, 6, 8e-5), (32, 1, 8e-5)]
+)
+def test_only_a_smaller_encoder_departs_from_the_papers_recipe(tmp_path, width, depth, rate):
+    config = transformers.BertConfig(
+        hidden_size=width, num_hidden_layers=depth, num_attention_heads=2
+    )
+    config.save_pretrained(tmp_path)
+    assert recipe_for(tmp_path) == Recipe(learning_rate=rate)
+
+
+def test_a_cpu_reads_together_only_short_windows_of_like_length():
+    lengths = [40, 512, 50, 512, 120]
+    assert passes(lengths, "cpu", batch_size=4) == [[1], [3], [4], [2, 0]]
+    assert passes(lengths, "cuda", batch_size=4) == [[1, 3, 4, 2], [0]]

@@ -60,3 +60,12 @@ def test_asking_whether_bert_is_installed_does_not_load_torch():
         "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_fresh_process_refuses_a_malformed_name_in_words():
+    code = (
+        "from pythia.detectors.bert.encoders import BadInput, fetch_encoder\n"
+        "try: fetch_encoder('not a/valid/name')\n"
+        "except BadInput as error: print(error)"
+    )
+    assert "cannot be had" in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -1,5 +1,6 @@
 """Choosing and getting an encoder. This module works without torch."""
 
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,12 @@ from pythia.paths import home
 
 DEFAULT_ENCODER = "emilyalsentzer/Bio_ClinicalBERT"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-INSTALL_COMMAND = 'pip install "pythia-clinical[bert]"'
+
+# It names this very Python, which need not be on the PATH. One made by uv has no pip.
+_PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+_INSTALLER = f"{_PYTHON} -m pip install" if find_spec("pip") else f"uv pip install -p {_PYTHON}"
+_PACKAGES = ("torch", "transformers")
+INSTALL_COMMAND = " ".join([_INSTALLER, *_PACKAGES])
 
 # Data only, never code. The older format of weights is fetched only if it is the only one.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
@@ -18,7 +24,7 @@ _SETTINGS = ("*.json", "merges.txt")
 
 
 def is_installed() -> bool:
-    return all(find_spec(package) for package in ("torch", "transformers"))
+    return all(find_spec(package) for package in _PACKAGES)
 
 
 def fetch_encoder(name_or_folder: str | Path) -> Path:
@@ -41,7 +47,7 @@ def fetch_encoder(name_or_folder: str | Path) -> Path:
 
 
 def _download(name: str) -> Path | None:
-    import huggingface_hub
+    import huggingface_hub.constants
     from huggingface_hub.errors import HTTPError  # type: ignore[attr-defined]
 
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True

@@ -1,4 +1,4 @@
-"""An encoder with a two-class head: the only code that touches torch."""
+"""An encoder with a two-class head."""
 
 import math
 import random
@@ -13,11 +13,14 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from pythia.detectors.bert.windows import WINDOW_TOKENS, Example, Window
-from pythia.errors import BadInput, ModelUnavailable
+from pythia.detectors.bert.hardware import best_device, enough_memory, half_precision, passes
+from pythia.detectors.bert.windows import Example, Window
+from pythia.errors import BadInput
 from pythia.values import Value
 
 _LOCAL_DATA_ONLY = {"local_files_only": True, "trust_remote_code": False}
+_PAPER_SIZE = 768 * 12  # Bio_ClinicalBERT's width and depth
+_LARGEST_SCALING = 4
 
 
 class Recipe(Value):
@@ -31,6 +34,15 @@ class Recipe(Value):
 
     def batches(self, examples: Sequence[Example]) -> int:
         return math.ceil(len(examples) / self.batch_size)
+
+
+def recipe_for(folder: Path) -> Recipe:
+    """The paper's, with larger steps for a smaller encoder, which would hardly learn otherwise."""
+    with _loading(folder):
+        config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL_DATA_ONLY)
+    size = getattr(config, "hidden_size", 0) * getattr(config, "num_hidden_layers", 0)
+    smaller_by = min(max(_PAPER_SIZE / (size or _PAPER_SIZE), 1), _LARGEST_SCALING)
+    return Recipe(learning_rate=Recipe().learning_rate * smaller_by)
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -50,15 +62,23 @@ class Network:
         self._recipe = recipe
         self._shuffler = random.Random(seed)
         torch.manual_seed(self._shuffler.getrandbits(32))
+        self._device = best_device()
         with _loading(folder):
+            config = transformers.AutoConfig.from_pretrained(
+                folder, num_labels=2, **_LOCAL_DATA_ONLY
+            )
+            if self._device == "cpu":
+                # Only without this dropout can a CPU use its fused attention, at half the cost.
+                config.attention_probs_dropout_prob = config.attention_dropout = 0.0
             model = transformers.AutoModelForSequenceClassification.from_pretrained(
                 folder,
-                num_labels=2,
+                config=config,
                 ignore_mismatched_sizes=True,  # a head that was trained for another task
                 **_LOCAL_DATA_ONLY,
             )
-        self._device = _best_device()
-        with _enough_memory():
+        # A few hundred notes use little of the vocabulary, yet each step would rewrite all of it.
+        model.get_input_embeddings().requires_grad_(False)
+        with enough_memory():
             self._model = model.float().to(self._device)
 
     def train(self, examples: Sequence[Example], on_batch: Callable[[], None]) -> Iterator[int]:
@@ -73,7 +93,7 @@ class Network:
         for epoch in range(1, recipe.max_epochs + 1):
             self._shuffler.shuffle(order)
             for start in range(0, len(order), recipe.batch_size):
-                with _enough_memory():
+                with enough_memory():
                     self._add_gradient(order[start : start + recipe.batch_size], weights)
                     torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
                     optimiser.step()
@@ -82,60 +102,59 @@ class Network:
                 on_batch()
             yield epoch
 
-    def highest(self, windows: Sequence[Window]) -> tuple[float, Window]:
-        """The window that most suggests the concept, with its log-odds."""
+    def highest(self, notes: Sequence[Sequence[Window]]) -> list[tuple[float, Window]]:
+        """For each note's windows, the one that most suggests the concept, with its log-odds."""
         self._model.eval()
-        log_odds: list[float] = []
-        with torch.no_grad(), _enough_memory():
+        windows = [window for note in notes for window in note]
+        log_odds = torch.zeros(len(windows))
+        # One block for all passes, so that the weights are converted once.
+        with torch.no_grad(), half_precision(self._device), enough_memory():
             for part in self._passes(windows):
-                logits = self._logits(windows[part])
-                log_odds += (logits[:, 1] - logits[:, 0]).tolist()
-        return max(zip(log_odds, windows, strict=True), key=lambda pair: pair[0])
+                logits = self._logits([windows[position] for position in part])
+                log_odds[part] = (logits[:, 1] - logits[:, 0]).cpu()
+        by_note = log_odds.split([len(note) for note in notes])
+        return [
+            (float(scores.max()), note[int(scores.argmax())])
+            for note, scores in zip(notes, by_note, strict=True)
+        ]
 
     def _add_gradient(self, batch: Sequence[Example], weights: list[float]) -> None:
         # A maximum passes its gradient to one window alone, so the others need no backward pass.
         windows = [
-            self.highest(example.windows)[1] if len(example.windows) > 1 else example.windows[0]
-            for example in batch
+            self.highest([each.windows])[0][1] if len(each.windows) > 1 else each.windows[0]
+            for each in batch
         ]
         labels = torch.tensor([int(example.label) for example in batch], device=self._device)
         self._model.train()
         for part in self._passes(windows):
             total = torch.nn.functional.cross_entropy(
-                self._logits(windows[part]),
+                self._logits([windows[position] for position in part]),
                 labels[part],
                 weight=torch.tensor(weights, device=self._device),
                 reduction="sum",  # torch's weighted mean would cancel the weights within a batch
             )
             (total / self._recipe.batch_size).backward()
 
-    def _passes(self, windows: Sequence[Window]) -> list[slice]:
-        """A CPU gains nothing from long windows side by side, and would need gigabytes for them."""
-        size = self._recipe.batch_size
-        if self._device == "cpu":
-            size = WINDOW_TOKENS // max(len(window.tokens) for window in windows)
-        return [slice(start, start + size) for start in range(0, len(windows), size)]
+    def _passes(self, windows: Sequence[Window]) -> list[list[int]]:
+        lengths = [len(window.tokens) for window in windows]
+        return passes(lengths, self._device, self._recipe.batch_size)
 
     def _logits(self, windows: Sequence[Window]) -> Any:
         rows = {"input_ids": [window.tokens for window in windows]}
         padded = self.tokenizer.pad(rows, return_tensors="pt")
-        return self._model(**padded.to(self._device)).logits
+        with half_precision(self._device):
+            return self._model(**padded.to(self._device)).logits.float()
 
     def _optimiser(self) -> Any:
-        parameters = list(self._model.parameters())
+        parameters = [each for each in self._model.parameters() if each.requires_grad]
         matrices = [parameter for parameter in parameters if parameter.ndim > 1]
         biases_and_norms = [parameter for parameter in parameters if parameter.ndim <= 1]
         return torch.optim.AdamW(
             [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}],
             lr=self._recipe.learning_rate,
             weight_decay=self._recipe.weight_decay,
+            fused=True,
         )
-
-
-def _best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 @contextmanager
@@ -150,14 +169,3 @@ def _loading(folder: Path) -> Iterator[None]:
             f"The encoder in {folder} cannot be loaded: choose an undamaged BERT-like encoder "
             "that needs no code of its own."
         ) from error
-
-
-@contextmanager
-def _enough_memory() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError:
-        raise ModelUnavailable(
-            "The graphics card has too little free memory for BERT: close what else uses it, "
-            "such as a model loaded in Ollama, and resume."
-        ) from None

@@ -10,14 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pythia.detectors.bert.network import Network, Recipe, load_tokenizer
+from pythia.detectors.bert.network import Network, Recipe, load_tokenizer, recipe_for
 from pythia.detectors.bert.windows import Example, Window, cut_windows, span_examples
 from pythia.detectors.finding import Extent, Finding
 from pythia.errors import BadInput
 from pythia.notes.corpus import Labels, Note, Span
 from pythia.values import Value
-
-PAPER_RECIPE = Recipe()
 
 
 @dataclass(frozen=True)
@@ -30,8 +28,8 @@ class TrainedBert:
 
     def classify(self, notes: Sequence[Note]) -> list[Finding]:
         """A note's score is that of its highest window, which is the evidence if it is flagged."""
-        windows = (cut_windows(self.network.tokenizer, note.text) for note in notes)
-        return [_finding(*self.network.highest(each)) for each in windows]
+        windows = [cut_windows(self.network.tokenizer, note.text) for note in notes]
+        return [_finding(*pair) for pair in self.network.highest(windows)]
 
 
 def train_bert(
@@ -43,7 +41,7 @@ def train_bert(
     seed: int,
     workdir: Path,
     on_progress: Callable[[int, int], None],
-    recipe: Recipe = PAPER_RECIPE,
+    recipe: Recipe | None = None,
 ) -> TrainedBert:
     """Learns one concept from its labels and spans. `folds` holds each fold's held-out note ids.
 
@@ -55,6 +53,7 @@ def train_bert(
     if len({labels[note.id] for note in notes}) < 2 or len(held_out) < 2:
         raise BadInput("BERT needs several notes with the concept and without it: label more.")
 
+    recipe = recipe or recipe_for(encoder_folder)
     run = _Run(encoder_folder, notes, labels, spans, held_out, recipe, on_progress)
     inputs = (str(encoder_folder), [(n.id, n.text, labels[n.id]) for n in notes], list(spans))
     key = hashlib.sha256(repr((inputs, held_out, seed, recipe)).encode()).hexdigest()[:16]
@@ -132,8 +131,9 @@ class _Run:
         least_loss, best_epoch, best = math.inf, 0, []
         for epoch in network.train(examples, self._advance):
             scored = []
-            for note_id in held_out:
-                scored.append(network.highest(self._windows[note_id]))
+            for start in range(0, len(held_out), self._recipe.batch_size):
+                some = held_out[start : start + self._recipe.batch_size]
+                scored += network.highest([self._windows[note_id] for note_id in some])
                 self._on_progress(self._done, self._total)  # a chance to stop
             loss = _balanced_loss(truth, [log_odds for log_odds, _ in scored])
             if loss < least_loss:
