@@ -41,24 +41,28 @@ class PatientText:
 
     def found_in(self, text: str) -> str | None:
         """What was found, in words that do not repeat it; None if the text is clean."""
+        if copied := self.copied_in(text):
+            return copied
         words = _words(text)
-        if any(run in self._text and run not in self._known for run in _runs(words)):
-            return "six consecutive words from a note"
         if any(_joined([date]) in self._text for date in _DATE.findall(text)):
             return "a date from a note"
-        if self._has_id(words):
+        if self._has_long_number(words):
             return "an id from a note"
         titled, capitalised = self._names
         if titled.intersection(words) or capitalised.intersection(_WORD.findall(text)):
             return "a name from a note"
         return None
 
-    def _has_id(self, words: list[str]) -> bool:
+    def copied_in(self, text: str) -> str | None:
+        """Passages and listed ids only, for text that rightly names staff, places and dates."""
+        if any(run in self._text and run not in self._known for run in _runs(_words(text))):
+            return "six consecutive words from a note"
+        line = _joined([text])
+        return "an id from a note" if any(name in line for name in self._ids) else None
+
+    def _has_long_number(self, words: list[str]) -> bool:
         numbers = [w for w in words if sum(map(str.isdigit, w)) >= 4 and w not in self._known_words]
-        line = f" {' '.join(words)} "
-        return any(f" {number} " in self._text for number in numbers) or any(
-            name in line for name in self._ids
-        )
+        return any(f" {number} " in self._text for number in numbers)
 
     @cached_property
     def _text(self) -> str:

@@ -4,11 +4,12 @@ The loop checks its own rewrites against development notes alone, and a person c
 so here text is checked against all the notes of the data set, whoever wrote it.
 """
 
-from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 from pythia.detectors.detector import AnyDetector, Detector
+from pythia.detectors.prompt import Prompt
 from pythia.errors import BadInput
+from pythia.notes.patient_text import PatientText
 from pythia.optimize.verification import patient_text_check
 from pythia.store import datasets
 from pythia.store.database import transaction
@@ -20,14 +21,31 @@ class Disclosure:
 
     def __init__(self, dataset_id: str) -> None:
         self._dataset_id = dataset_id
+        self._found: dict[str, str | None] = {"": None}
 
     def found_in(self, text: str) -> str | None:
         """What the text holds, in words that do not repeat it; None if it is clean."""
-        return self._check(text) if text else None
+        if text not in self._found:
+            self._found[text] = self._check.found_in(text)
+        return self._found[text]
 
     def shown(self, text: str) -> str:
-        found = self.found_in(text)
-        return f"[withheld: it holds {found}]" if found else text
+        return _unless(self.found_in(text), text)
+
+    def copied_in(self, text: str) -> str | None:
+        """For signatures and forms: staff, places and years are in the notes too, and may stay."""
+        return self._check.copied_in(text) if text else None
+
+    def stated(self, text: str) -> str:
+        return _unless(self.copied_in(text), text)
+
+    def masked(self, detector: Detector) -> Detector:
+        """A copy to show, never to apply: each part that holds patient text is withheld."""
+        concept, prompt = detector.concept, detector.prompt
+        if self.found_in(prompt.text):
+            prompt = Prompt(question=self.shown(prompt.text))
+        definition, terms = self.shown(concept.definition), tuple(map(self.shown, concept.terms))
+        return detector.but(concept=concept.but(definition=definition, terms=terms), prompt=prompt)
 
     def objection_to(self, detector: AnyDetector) -> str | None:
         concept = detector.concept
@@ -48,7 +66,7 @@ class Disclosure:
             )
 
     @cached_property
-    def _check(self) -> Callable[[str], str | None]:
+    def _check(self) -> PatientText:
         with transaction():
             dataset = datasets.dataset(self._dataset_id)
             return _check_of(dataset, tuple(datasets.concepts(dataset.id)))
@@ -56,5 +74,9 @@ class Disclosure:
 
 # Notes are only ever added, and a Dataset holds their number, so a kept check is never stale.
 @lru_cache(maxsize=1)
-def _check_of(dataset: Dataset, concepts: tuple[str, ...]) -> Callable[[str], str | None]:
-    return cache(patient_text_check(datasets.notes(dataset.id), concepts).found_in)
+def _check_of(dataset: Dataset, concepts: tuple[str, ...]) -> PatientText:
+    return patient_text_check(datasets.notes(dataset.id), concepts)
+
+
+def _unless(found: str | None, text: str) -> str:
+    return f"[withheld: it holds {found}]" if found else text
