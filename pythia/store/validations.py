@@ -67,6 +67,12 @@ def current_validations(study_id: str) -> dict[str, Validation]:
     return {name: Validation.model_validate_json(value) for name, value in rows(query, study_id)}
 
 
+def current_validation(study_id: str, concept: str) -> Validation | None:
+    query = "SELECT arg_max(validation, look) FROM validations WHERE study = ? AND concept = ?"
+    [(value,)] = rows(query, study_id, concept)
+    return Validation.model_validate_json(value) if value else None
+
+
 def looks(dataset_id: str, concept: str) -> list[Look]:
     query = """
         SELECT look, study, job, detector, happened_at FROM validations

@@ -20,6 +20,7 @@ from pythia.store.studies import Study
 from pythia.store.validations import Validation
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.people import current_person
+from pythia.workflows.studies.keeping import keep_changes
 from pythia.workflows.studies.material import Material
 
 
@@ -28,6 +29,8 @@ class Selection:
     task: Task
     iteration: int
     assessment: Assessment
+    # What a clinician has changed since that iteration. The look stores it as a new one.
+    changes: tuple[str, ...] = ()
 
 
 def validate(run: JobRun, study: Study, material: Material, chosen: Sequence[Selection]) -> None:
@@ -45,7 +48,12 @@ def validate(run: JobRun, study: Study, material: Material, chosen: Sequence[Sel
         first = done[0].result.concept
         if any(look.job == run.job.id for look in validations.looks(dataset, first)):
             return  # the worker was killed just after storing them
-        done = [_counted(dataset, each) for each in done]
+        done = [
+            _counted(dataset, look).but(
+                iteration=keep_changes(study, each.iteration, each.assessment, each.changes)
+            )
+            for each, look in zip(chosen, done, strict=True)
+        ]
         detectors.add_detectors(d for each in done for d in (each.detector, each.lexicon))
         validations.add_validations(dataset, study.id, run.job.id, done)
         for each in done:

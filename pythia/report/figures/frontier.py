@@ -1,0 +1,96 @@
+"""Cases found against others cleared: what the slider can reach, and what a sweep can."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from pythia.report.figures import marks
+from pythia.report.figures.canvas import Spec, figure, rate_axis
+from pythia.report.style import Names
+from pythia.report.wording import METRIC_NAMES
+from pythia.stats.counts import Counts
+from pythia.stats.results import Method
+from pythia.stats.tradeoff import unbeaten
+
+# Results on the development notes, by weight.
+Curve = Mapping[float, Counts]
+
+_HEIGHT = 270
+
+
+def frontier(
+    curve: Curve, chosen: Counts, comparators: Mapping[Method, Counts], names: Names = None
+) -> go.Figure:
+    traces = [
+        *_slider_line(curve),
+        _points("Chosen point", [("Chosen point", chosen)], marks.marker(Method.PYTHIA, 18)),
+    ]
+    for method, counts in comparators.items():
+        name = marks.label(method, names)
+        traces.append(_points(name, [(name, counts)], marks.marker(method, 10)))
+    return _plane(traces, [*curve.values(), chosen, *comparators.values()])
+
+
+def sweep_frontier(swept: Curve, curve: Curve) -> go.Figure:
+    """Each swept detector at its own weight, beside what the slider does with one detector."""
+    attainable = marks.segments(
+        [[_place(counts) for counts in unbeaten(swept.values())]],
+        marks.stroke(Method.PYTHIA, 2) | {"dash": "dash"},
+        name="Attainable frontier",
+        showlegend=True,
+    )
+    spots = _weights_by_spot(swept)
+    labels = [", ".join(f"{weight:g}" for weight in weights) for weights in spots.values()]
+    detectors = _points(
+        "Optimised at this weight",
+        [(f"Weight {label}", counts) for label, counts in zip(labels, spots, strict=True)],
+        marks.marker(Method.PYTHIA, 12),
+        mode="markers+text",
+        text=labels,
+        textposition="bottom left",
+    )
+    return _plane([*_slider_line(curve), attainable, detectors], [*swept.values(), *curve.values()])
+
+
+def _slider_line(curve: Curve) -> list[Spec]:
+    stops = [
+        (f"Weight {weights[0]:.2f} to {weights[-1]:.2f}", counts)
+        for counts, weights in _weights_by_spot(curve).items()
+    ]
+    look = {"mode": "lines+markers", "line": marks.stroke(Method.PYTHIA, 2, 0.45)}
+    small = marks.marker(Method.PYTHIA, 5) | {"opacity": 0.6}
+    return [_points("Within the slider's reach", stops, small, **look)] if len(stops) > 1 else []
+
+
+def _weights_by_spot(curve: Curve) -> dict[Counts, list[float]]:
+    spots: dict[Counts, list[float]] = {}
+    for weight, counts in curve.items():
+        spots.setdefault(counts, []).append(weight)
+    return spots
+
+
+def _points(name: str, titled: Sequence[tuple[str, Counts]], marker: Spec, **look: Any) -> Spec:
+    dots = [marks.Dot(*_place(counts), "", _hover(title, counts)) for title, counts in titled]
+    return marks.dots(dots, name=name, marker=marker, showlegend=True, **look)
+
+
+def _hover(title: str, counts: Counts) -> str:
+    return (
+        f"<b>{title}</b><br>Found {counts.tp:,} of {counts.positives:,}"
+        f"<br>Cleared {counts.tn:,} of {counts.negatives:,}"
+    )
+
+
+def _place(counts: Counts) -> marks.Place:
+    return counts.specificity or 0.0, counts.sensitivity or 0.0
+
+
+def _plane(traces: Sequence[Spec], shown: Iterable[Counts]) -> go.Figure:
+    across, up = zip(*map(_place, shown), strict=True)
+    return figure(
+        traces,
+        _HEIGHT,
+        xaxis=rate_axis(METRIC_NAMES["specificity"], min(across)),
+        yaxis=rate_axis(METRIC_NAMES["sensitivity"], min(up)),
+    )

@@ -1,0 +1,89 @@
+"""A clinician's own edit of a detector: write it, try it, have it scored, and choose it."""
+
+import streamlit as st
+
+from pythia.detectors.signals import Source
+from pythia.errors import BadInput
+from pythia.report.changes import word_changes
+from pythia.store.studies import Study
+from pythia.ui.choosing import choose_button, outcome_row
+from pythia.ui.jobs import job_panel
+from pythia.ui.moves import show_moves
+from pythia.ui.operating import OPTIMISTIC
+from pythia.ui.text import changes_box, problem
+from pythia.ui.trying import try_a_note
+from pythia.workflows.tuning import editing
+from pythia.workflows.tuning.candidates import Candidate, NotFinished, Tuning, tuning_of
+from pythia.workflows.tuning.points import moves
+
+
+def edit_panel(study: Study, concept: str) -> None:
+    try:
+        tuning = tuning_of(study, concept)
+    except NotFinished as reason:
+        st.info(str(reason))
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        titles = tuning.titles
+        key = f"{study.id} {concept}"
+        parent = tuning.candidates[
+            st.selectbox("Start from", list(titles), format_func=titles.get, key=f"parent {key}")
+        ]
+        wording = _write(tuning, parent)
+        _offer_scoring(tuning, parent, wording)
+    with right:
+        if scored := editing.last_scored(tuning):
+            _compare(tuning, *scored)
+        try_a_note(wording.applied_to(parent.detector), f"edit {key}")
+
+
+def _write(tuning: Tuning, parent: Candidate) -> editing.Wording:
+    old, key = editing.wording_of(parent.detector), f"{tuning.study.id} {parent.id}"
+    question = st.text_area("Question", old.prompt.question, height=68, key=f"question {key}")
+    rules = st.text_area(
+        "Rules, one to a line",
+        "\n".join(old.prompt.rules),
+        key=f"rules {key}",
+        placeholder="Answer No if it is only a side effect that the patient was warned of.",
+        help="Use your own words: an edit that holds text from a note is refused.",
+    )
+    terms = "\n".join(old.terms)
+    if Source.TERMS in tuning.task.sources:
+        terms = st.text_area("Terms, one to a line", terms, key=f"terms {key}")
+    return editing.typed(question, rules, terms)
+
+
+def _offer_scoring(tuning: Tuning, parent: Candidate, wording: editing.Wording) -> None:
+    job = tuning.latest_job(editing.KIND)
+    hint = "Reads the development notes with your edit. It takes no look at the validation notes."
+    if st.button("Score this edit", type="primary", disabled=bool(job and job.active), help=hint):
+        try:
+            editing.request_scoring(tuning.study, parent, wording)
+        except BadInput as refusal:
+            problem(str(refusal))
+        else:
+            st.rerun()
+    if job:
+        job_panel(job)
+
+
+def _compare(tuning: Tuning, parent: Candidate, edited: Candidate) -> None:
+    old, new = parent.detector, edited.detector
+    st.subheader("The latest edit")
+    if old.prompt != new.prompt:
+        changes_box(word_changes(old.prompt.text, new.prompt.text))
+    if old.concept.terms != new.concept.terms:
+        changes_box(word_changes(" · ".join(old.concept.terms), " · ".join(new.concept.terms)))
+    st.dataframe(
+        [
+            {"Detector": name}
+            | outcome_row(each.assessment.counts)
+            | {"Rests on": each.detector.basis}
+            for name, each in (("Before", parent), ("After", edited))
+        ]
+    )
+    st.caption(f"{OPTIMISTIC} More so if these notes suggested the edit.")
+    with st.expander("Notes that change sides"):
+        show_moves(moves(tuning, parent.assessment.calls, edited.assessment), "the one before")
+    choose_button(new, "edited")

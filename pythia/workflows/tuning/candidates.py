@@ -1,0 +1,127 @@
+"""The detectors that a clinician can choose among for one concept, on development notes alone."""
+
+import json
+from dataclasses import dataclass
+
+from pythia.detectors.detector import Detector, detector_id
+from pythia.errors import BadInput
+from pythia.optimize.history import Assessment, Iteration
+from pythia.optimize.task import Task
+from pythia.report.style import Names
+from pythia.stats.results import Sample
+from pythia.store import iterations, sweeps, validations
+from pythia.store.database import transaction
+from pythia.store.jobs import Job
+from pythia.store.studies import Study
+from pythia.values import Value
+from pythia.workflows.jobs.queue import jobs_of
+from pythia.workflows.studies.material import Material
+from pythia.workflows.studies.results import StudyResults
+
+
+class Order(Value):
+    """What the payload of every tuning job has."""
+
+    concept: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    title: str
+    assessment: Assessment
+    # The iteration that it is or, with `changes`, that it stems from.
+    iteration: int
+    changes: tuple[str, ...] = ()
+
+    @property
+    def detector(self) -> Detector:
+        return self.assessment.detector
+
+    @property
+    def id(self) -> str:
+        return detector_id(self.detector)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """It holds no validation result, so nothing built on it can show one or choose by one."""
+
+    study: Study
+    task: Task
+    # The study's current detector, and every method's calls beside it.
+    current: Detector
+    development: Sample
+    names: Names
+    looks: int
+    history: list[Iteration]
+    # By detector id, the current one first.
+    candidates: dict[str, Candidate]
+    swept: dict[float, Assessment]
+    jobs: list[Job]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {
+            name: f"{each.title} (current)" if each.detector == self.current else each.title
+            for name, each in self.candidates.items()
+        }
+
+    def candidate(self, name: str) -> Candidate:
+        if name not in self.candidates:
+            raise BadInput("That detector is not one of this concept's. Reload the page.")
+        return self.candidates[name]
+
+    def latest_job(self, kind: str) -> Job | None:
+        for job in reversed(self.jobs):
+            if job.kind == kind and json.loads(job.payload)["concept"] == self.task.concept:
+                return job
+        return None
+
+
+class NotFinished(BadInput):
+    """The loop is still numbering its own iterations, so nothing can be added to them."""
+
+
+def tuning_of(study: Study, concept: str) -> Tuning:
+    with transaction():
+        current = validations.current_validation(study.id, concept)
+        if current is None:
+            raise NotFinished("This study has not finished yet, so it has no detector to adjust.")
+        material, history = Material.of(study.plan), iterations.history(study.id, concept)
+        scored = [
+            Candidate(_title(it), iterations.assessment(study.id, concept, it.number), it.number)
+            for it in history
+            if it.counts
+        ]
+        swept, jobs = sweeps.swept(study.id, concept), jobs_of(study.id)
+        results = StudyResults(study, {concept: current}, validations.bert_results(study.id))
+        looks = len(validations.looks(study.plan.dataset, concept))
+    scored.sort(key=lambda each: each.iteration != current.iteration)
+    candidates: dict[str, Candidate] = {}
+    for each in [*scored, *map(_from_sweep, swept.values())]:
+        candidates.setdefault(each.id, each)
+    return Tuning(
+        study=study,
+        task=material.task(concept),
+        current=current.detector,
+        development=results.result(concept).development,
+        names=results.names,
+        looks=looks,
+        history=history,
+        candidates=candidates,
+        swept=swept,
+        jobs=jobs,
+    )
+
+
+def _title(iteration: Iteration) -> str:
+    if iteration.by_clinician:
+        return f"Change {iteration.number}: {'; '.join(each.edit for each in iteration.trials)}"
+    return f"Rewrite {iteration.number}" if iteration.number else "Seed prompt"
+
+
+def _from_sweep(assessment: Assessment) -> Candidate:
+    weight = assessment.detector.weight
+    return Candidate(
+        f"Sweep at weight {weight:g}", assessment, 0, (f"Optimise at weight {weight:g}",)
+    )

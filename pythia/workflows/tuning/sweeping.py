@@ -1,0 +1,64 @@
+"""The weight sweep: the whole loop again at several weights, on development notes alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from pythia.errors import BadInput
+from pythia.optimize.track import Track
+from pythia.store import studies, sweeps
+from pythia.store.studies import Study
+from pythia.workflows.jobs.queue import enqueue
+from pythia.workflows.jobs.run import JobRun
+from pythia.workflows.studies.material import Material
+from pythia.workflows.tuning.candidates import Order
+
+KIND = "sweep"
+WEIGHTS = tuple(step / 10 for step in range(11))
+USUAL_WEIGHTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+class Sweep(Order):
+    weights: tuple[float, ...]
+
+
+def request_sweep(study: Study, concept: str, weights: Collection[float]) -> None:
+    if not weights or not all(0 <= weight <= 1 for weight in weights):
+        raise BadInput("Choose at least one weight, from 0 to 1.")
+    sweep = Sweep(concept=concept, weights=tuple(sorted(set(weights))))
+    enqueue(KIND, study.id, study.plan.dataset, sweep)
+
+
+def run_sweep(run: JobRun) -> None:
+    from pythia.optimize.graph import optimize  # LangGraph is slow to import, and pages need none
+
+    sweep, study = Sweep.model_validate_json(run.job.payload), studies.study(run.job.subject)
+    task, done = Material.of(study.plan).task(sweep.concept), sweeps.swept(study.id, sweep.concept)
+    for number, weight in enumerate(sweep.weights, start=1):
+        if weight not in done:
+            [track] = optimize(
+                run.asker,
+                [replace(task, seed=task.seed.but(weight=weight))],
+                study.plan.rules.but(weight=weight),
+                _Narrator(run, f"Weight {weight:g} ({number} of {len(sweep.weights)})"),
+            )
+            run.answers.flush()
+            sweeps.add_swept(study.id, track.base)
+            run.give_way_if_others_wait()
+
+
+@dataclass(frozen=True)
+class _Narrator:
+    """Shows progress and stores nothing: a sweep's rounds are no part of the study's history."""
+
+    run: JobRun
+    heading: str
+
+    def begin(self, stage: str) -> None:
+        self.run.begin(f"{self.heading} · {stage}")
+
+    def focus(self, start: float, end: float) -> None:
+        self.run.focus(start, end)
+
+    def decided(self, tracks: Sequence[Track]) -> None: ...
+
+    def critiqued(self, tracks: Sequence[Track]) -> None: ...

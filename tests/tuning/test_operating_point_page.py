@@ -1,0 +1,75 @@
+from streamlit.testing.v1 import AppTest
+
+from pythia.paths import APP_ROOT
+from pythia.settings import load_settings, save_settings
+from pythia.store import validations
+from pythia.ui.links import page_file
+from tests.support.clinic import run_queued_jobs, run_study, start
+
+
+def open_page():
+    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
+    app.switch_page(str(page_file("operating_point"))).run()
+    assert not app.exception
+    return app
+
+
+def labelled(widgets, start):
+    return next(each for each in widgets if each.label.startswith(start))
+
+
+def words(app):
+    return " ".join(each.value for each in [*app.markdown, *app.caption, *app.info, *app.error])
+
+
+def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, inline_worker):
+    study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
+    asked, app = len(ollama.traffic), open_page()
+    assert "likely optimistic" in words(app)
+    assert "current detector. Compare" in words(app)
+
+    app.number_input[0].set_value(10.0)
+    app.toggle[0].set_value(True)
+    app.segmented_control[0].set_value("Screening").run()
+    found, missed, _ = (int(metric.value) for metric in app.metric)
+    assert (app.slider[0].value, found + missed) == (0.8, 100)
+    assert "worth about 36 false alarms" in words(app)
+    assert "probabilit" not in words(app).lower()
+    assert "Denies cough." in list(app.dataframe[0].value["evidence"])
+    assert len(ollama.traffic) == asked
+
+    save_settings(load_settings().but(presentation_mode=True))
+    assert "to false alarm" in words(app.run())
+    assert not app.dataframe
+
+    labelled(app.button, "Find at least 90 %").click().run()
+    assert int(app.metric[0].value) >= 90
+    labelled(app.button, "Take look 2").click().run()
+    run_queued_jobs()
+    assert "current detector. Compare" in words(app.run())
+    assert validations.current_validation(study.id, "cough").detector.weight == app.slider[0].value
+
+
+def test_a_published_study_has_no_slider_but_can_be_edited(dataset, ollama, inline_worker):
+    study = run_study(dataset.id, concepts=("cough",), method="published", max_rewrites=0)
+    app = open_page()
+    assert not app.slider
+    assert "no cut-off to move" in words(app)
+
+    labelled(app.text_area, "Rules").set_value("Answer No if cough is negated.")
+    labelled(app.text_area, "Try it").set_value("Denies cough.")
+    labelled(app.button, "Try it").click().run()
+    assert "**Absent**" in words(app)
+
+    labelled(app.button, "Score this edit").click().run()
+    run_queued_jobs()
+    labelled(app.run().button, "Choose it").click().run()
+    labelled(app.button, "Take look 2").click().run()
+    run_queued_jobs()
+    current = validations.current_validation(study.id, "cough").detector
+    assert current.prompt.rules == ("Answer No if cough is negated.",)
+
+
+def test_an_unfinished_study_says_what_to_do(dataset, ollama, inline_worker):
+    start(dataset.id)
+    assert "not finished yet" in words(open_page())
