@@ -2,6 +2,7 @@
 
 import math
 
+from pythia.stats.counts import Counts
 from pythia.stats.displacement import Group
 from pythia.stats.prevalence import PREVALENCE_FLOOR, Stratum, below_floor
 from pythia.stats.projection import PerThousand
@@ -139,3 +140,12 @@ def stratum_name(stratum: Stratum) -> str:
     if not stratum.low:
         return f"Under {percent(stratum.high)}"
     return f"{percent(stratum.low)} to under {percent(stratum.high)}"
+
+
+def counts_sentence(counts: Counts) -> str:
+    unanswered = f", and leaves {counts.unanswered:,} unanswered" if counts.unanswered else ""
+    return (
+        f"Finds {counts.tp:,} of {counted(counts.positives, 'case')}, with "
+        f"{counted(counts.fp, 'false alarm')} in {counted(counts.negatives, 'other note')}"
+        f"{unanswered}."
+    )

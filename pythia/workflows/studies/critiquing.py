@@ -2,9 +2,10 @@
 
 from pythia.optimize.improver import Mistake, critique
 from pythia.store import datasets, iterations
+from pythia.store.jobs import Job, State
 from pythia.store.studies import Study
 from pythia.values import Value
-from pythia.workflows.jobs.queue import enqueue
+from pythia.workflows.jobs.queue import enqueue, jobs_of
 from pythia.workflows.jobs.run import JobRun
 
 
@@ -26,3 +27,8 @@ def run_critique(run: JobRun) -> None:
     run.begin("Explaining an error")
     [result] = critique(run.asker, [Mistake(assessment.detector, note, missed)])
     iterations.add_critiques(run.job.subject, [(wanted.concept, wanted.iteration, result)])
+
+
+def unfinished_critique(study: Study, wanted: Wanted) -> Job | None:
+    same = [job for job in jobs_of(study.id) if job.payload == wanted.model_dump_json()]
+    return same[-1] if same and same[-1].state is not State.DONE else None

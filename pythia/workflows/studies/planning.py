@@ -8,6 +8,7 @@ from pythia.detectors.harness import Harness
 from pythia.detectors.prompt import seed_prompt
 from pythia.detectors.signals import Source
 from pythia.errors import BadInput
+from pythia.models.connection import find_server
 from pythia.models.messages import Model
 from pythia.notes.concept import Concept
 from pythia.notes.splitting import why_unusable
@@ -20,7 +21,7 @@ from pythia.store.studies import Plan, Study
 from pythia.values import Value
 from pythia.workflows.datasets.splitting import completed, current_split, fix_sides, sides_of
 from pythia.workflows.jobs.queue import enqueue, jobs_of
-from pythia.workflows.models import ReadyModel, ready_model
+from pythia.workflows.models import ReadyModel, best_first, ready_model
 from pythia.workflows.studies.estimate import Estimate, estimate
 from pythia.workflows.studies.material import Material
 
@@ -46,6 +47,11 @@ class Draft:
     plan: Plan
     estimate: Estimate
     probe_calls: int
+
+
+def available_models() -> list[Model]:
+    server = find_server()
+    return best_first(server.models()) if server else []
 
 
 def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:

@@ -39,3 +39,10 @@ def _subject(study: Study) -> str:
     if len(concepts) > 2:
         return counted(len(concepts), "concept")
     return " and ".join(map(readable, concepts))
+
+
+def study_caption(study: Study) -> str:
+    rules = study.plan.rules
+    method = "the paper's method" if rules.method == "published" else f"weight {rules.weight:g}"
+    shortcuts = study.plan.seeds[0].harness.shortcuts
+    return " ".join([f"Model {model_title(study.plan.model)}, {method}.", *shortcuts])

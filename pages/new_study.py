@@ -1,0 +1,43 @@
+"""New study: what to detect, with which model, and at what trade-off."""
+
+import streamlit as st
+
+from pythia.ui.links import go_to, nothing_yet
+from pythia.ui.selection import choose_dataset, select
+from pythia.ui.study_form import choose_concepts, choose_settings
+from pythia.ui.text import plain
+from pythia.workflows.datasets.importing import stored_tallies
+from pythia.workflows.datasets.splitting import would_unblind
+from pythia.workflows.studies.planning import available_models, draft_study, start_study
+
+st.title("New study")
+st.caption("Three quarters of the notes teach the detector. The rest are kept back to test it.")
+dataset = choose_dataset()
+tallies = stored_tallies(dataset)
+if not tallies:
+    nothing_yet("These notes have no labels yet.", "Label some notes", "label")
+models = available_models()
+if not models:
+    nothing_yet("No model is ready yet.", "Set up a model", "home")
+
+concepts = choose_concepts(dataset, tallies)
+choices = choose_settings(dataset, models).but(concepts=concepts)
+if not concepts:
+    st.info("Choose at least one sign or symptom to see how long the study would take.")
+    st.stop()
+
+with st.spinner("Trying the model on four invented notes"):
+    draft = draft_study(dataset.id, choices)
+for name, reason in draft.plan.left_out.items():
+    st.warning(plain(f"{name} is left out. {reason}"))
+if would_unblind(dataset.id, draft.plan.split):
+    st.warning(
+        "A new split moves validation notes into development. That is recorded, and from then on "
+        "results on these notes are marked exploratory."
+    )
+st.markdown(f"This study should take **{draft.estimate}**.")
+if shortcuts := draft.plan.seeds[0].harness.shortcuts:
+    st.caption(f"{' '.join(shortcuts)} Validation counts any case that this loses.")
+if st.button("Start the study", type="primary"):
+    select(study=start_study(draft).id, concept=draft.plan.concepts[0])
+    go_to("live")

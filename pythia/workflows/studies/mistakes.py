@@ -1,0 +1,61 @@
+"""An iteration's misses and false alarms. Only development notes ever come through here."""
+
+from dataclasses import dataclass
+
+from pythia.detectors.context.mentions import find_mentions
+from pythia.detectors.finding import Extent
+from pythia.notes.corpus import Note
+from pythia.optimize.causes import cause_of
+from pythia.optimize.history import Assessment, Cause, Critique
+from pythia.store import datasets, iterations
+from pythia.store.database import transaction
+from pythia.store.studies import Study
+
+MISSED, FALSE_ALARM, UNANSWERED = "Missed", "False alarm", "Unanswered"
+
+
+@dataclass(frozen=True)
+class WrongAnswer:
+    note: Note
+    kind: str
+    cause: Cause
+    score: float | None
+    # False where screening spared the model this note.
+    asked: bool
+    # The terms found or, if there are none, the sentence most like the concept.
+    evidence: list[Extent]
+    critique: Critique | None
+
+    @property
+    def quote(self) -> str | None:
+        """Cut from the note itself, so an invented quote cannot appear."""
+        extent = self.critique.quote if self.critique else None
+        return self.note.text[slice(*extent)] if extent else None
+
+
+def wrong_answers(study: Study, concept: str, iteration: int) -> list[WrongAnswer]:
+    """Grouped by cause."""
+    with transaction():
+        assessment = iterations.assessment(study.id, concept, iteration)
+        critiques = iterations.critiques(study.id, concept, iteration)
+        places = {assessment.note_ids[index]: index for index in assessment.errors}
+        notes = datasets.notes(study.plan.dataset, only=places)
+    found = [_wrong(assessment, places[note.id], note, critiques.get(note.id)) for note in notes]
+    return sorted(found, key=lambda each: (each.cause, each.note.id))
+
+
+def _wrong(
+    assessment: Assessment, index: int, note: Note, critique: Critique | None
+) -> WrongAnswer:
+    concept, signals = assessment.detector.concept, assessment.signals[index]
+    score = assessment.scores[index]
+    terms = [mention.extent for mention in find_mentions(note.text, concept.terms)]
+    return WrongAnswer(
+        note=note,
+        kind=UNANSWERED if score is None else MISSED if assessment.truth[index] else FALSE_ALARM,
+        cause=cause_of(note, concept),
+        score=score,
+        asked=signals.asked,
+        evidence=terms or ([signals.evidence] if signals.evidence else []),
+        critique=critique,
+    )
