@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from pythia.notes.splitting import VALIDATION_SHARE
@@ -65,6 +65,11 @@ def verdict_of(
         outlook=outlook,
         more_notes=more_notes,
     )
+
+
+def outcome_of(rates: Mapping[Metric, Rate], targets: Targets) -> Outcome:
+    """For rates that come without their notes, as those of another site do."""
+    return _worst(_outcome(rates[metric], getattr(targets, metric)) for metric in METRICS)
 
 
 def _outcome(rate: Rate, target: float, growth: float = 1.0) -> Outcome:

@@ -1,6 +1,6 @@
 """Every method's rates and intervals for each concept, against the targets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
@@ -8,16 +8,26 @@ from pythia.report.figures import canvas, marks
 from pythia.report.figures.canvas import Spec, ref
 from pythia.report.style import SHADE, Names
 from pythia.report.wording import METRIC_NAMES, counts_text, percent
-from pythia.stats.rates import METRICS, Metric, Rates, rates_of
-from pythia.stats.results import ConceptResult, Method, Targets, methods_in
+from pythia.stats.rates import METRICS, Metric, Rate, Rates, rates_of
+from pythia.stats.results import ConceptResult, Method, Targets
 
 _LINE_PIXELS = 15
 # Counts stand in a column beyond 100 %.
 _COUNTS_AT, _RIGHT_EDGE = 1.06, 1.44
 
+_ByMetric = Rates | Mapping[Metric, Rate]
+
 
 def forest(results: Sequence[ConceptResult], targets: Targets, names: Names = None) -> go.Figure:
-    methods = methods_in(results)
+    rates = [(r.concept, {m: rates_of(r.validation, m) for m in r.methods}) for r in results]
+    return forest_of_rates(rates, targets, names)
+
+
+def forest_of_rates(
+    results: Sequence[tuple[str, Mapping[Method, _ByMetric]]], targets: Targets, names: Names = None
+) -> go.Figure:
+    """A titled row for each result: a concept, or a site."""
+    methods = [method for method in Method if any(method in rates for _, rates in results)]
     if not methods:
         return canvas.nothing_to_draw("There are no validated results yet.")
     lines = len(methods) + 1
@@ -25,9 +35,9 @@ def forest(results: Sequence[ConceptResult], targets: Targets, names: Names = No
     for line, method in enumerate(methods, start=1):
         name = marks.label(method, names)
         rows = [
-            (row - 0.5 + line / lines, result.concept, rates_of(result.validation, method))
-            for row, result in enumerate(results)
-            if method in result.methods
+            (row - 0.5 + line / lines, title, rates[method])
+            for row, (title, rates) in enumerate(results)
+            if method in rates
         ]
         traces.append(marks.key(name, marker=marks.marker(method)))
         for panel, metric in enumerate(METRICS):
@@ -48,13 +58,13 @@ def forest(results: Sequence[ConceptResult], targets: Targets, names: Names = No
     return canvas.figure(
         [_stripes(len(results), ref("x", panel)) for panel in range(2)] + traces,
         max(len(results) * lines * _LINE_PIXELS, 70),
-        yaxis=canvas.row_axis([marks.plain(result.concept, 26) for result in results]),
+        yaxis=canvas.row_axis([marks.plain(title, 26) for title, _ in results]),
         **layout,
     )
 
 
 def _lines(
-    rows: Sequence[tuple[float, str, Rates]], method: Method, name: str, metric: Metric
+    rows: Sequence[tuple[float, str, _ByMetric]], method: Method, name: str, metric: Metric
 ) -> list[Spec]:
     dots, bars, counts = [], [], []
     for y, concept, rates in rows:
