@@ -2,7 +2,6 @@ import pytest
 
 from pythia.models.messages import Message, Request
 from pythia.models.server import Server
-from tests.support.real_ollama import real_ollama  # noqa: F401
 from tests.support.scripted_ollama import (
     EMBEDDER,
     ScriptedModel,
