@@ -10,6 +10,7 @@ from pythia.cli.open_app import open_app
 from pythia.cli.resume import resume
 from pythia.cli.run import run, with_default_encoder
 from pythia.cli.setup import setup
+from pythia.cli.sites import sites
 from pythia.errors import PythiaError
 from pythia.logs import log_failure
 
@@ -18,6 +19,7 @@ app.command()(setup)
 app.command("import")(import_notes)
 app.command()(run)
 app.command()(resume)
+app.add_typer(sites, name="sites")
 
 
 @app.callback(invoke_without_command=True)

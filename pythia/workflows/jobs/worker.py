@@ -22,6 +22,7 @@ HANDLERS = {
     "edit": "pythia.workflows.tuning.editing:run_edit",
     "sweep": "pythia.workflows.tuning.sweeping:run_sweep",
     "bert": "pythia.workflows.studies.bert:run_bert",
+    "site validation": "pythia.workflows.sites.validating:run_site_validation",
 }
 
 

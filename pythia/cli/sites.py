@@ -1,0 +1,122 @@
+"""`pythia sites`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pythia.cli.console import AsJson, follow, print_json, say
+from pythia.cli.import_flags import with_import_flags
+from pythia.cli.import_notes import Files, imported
+from pythia.errors import BadInput
+
+if TYPE_CHECKING:
+    from pythia.notes.reading.choices import Choices
+
+sites = typer.Typer(help="Validate a detector at other sites.", no_args_is_help=True)
+DetectorId = Annotated[str, typer.Argument(metavar="DETECTOR", help="The detector's id.")]
+JsonFile = Annotated[Path, typer.Option(metavar="FILE.json", dir_okay=False, help="What to write.")]
+
+
+@sites.command()
+def export(detector: DetectorId, out: JsonFile) -> None:
+    """Write a validated detector as a file for other sites."""
+    from pythia.workflows.sites.sharing import detector_file, to_share
+
+    shared = to_share(detector)
+    _write(out, detector_file(shared), shared.built_on)
+    say(f"Wrote detector {shared.id} ({shared.standing}) to {out}. Read it before you send it.")
+
+
+@sites.command("import")
+def import_file(file: Annotated[Path, typer.Argument(help="A file from another site.")]) -> None:
+    """Take in another site's detector, or the counts that a site returned."""
+    from pythia.notes.reading.source import Source
+    from pythia.store.sites import SiteReport
+    from pythia.workflows.sites.receiving import receive
+    from pythia.workflows.sites.showing import facts
+
+    content = receive(Source.at(file))
+    if isinstance(content, SiteReport):
+        say(
+            f"Stored the counts from {content.site}. See `pythia sites compare {content.detector}`."
+        )
+        return
+    for name, text in facts(content).items():
+        say(f"{name}: {text}")
+    say("It asks the model:")
+    for line in content.asks:
+        say(f"  | {line}")
+
+
+@sites.command()
+@with_import_flags
+def validate(
+    detector: DetectorId,
+    files: Files,
+    *,
+    site: Annotated[str, typer.Option(metavar="NAME", help="This site's name, for the plot.")],
+    out: JsonFile,
+    concept: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your labels. Default: of the same name.")
+    ] = None,
+    other_build: Annotated[
+        bool, typer.Option("--other-build", help="Accept another build of the model, and say so.")
+    ] = False,
+    choices: "Choices",
+) -> None:
+    """Validate an imported detector on your labelled notes, and write the counts to return."""
+    from pythia.workflows.sites import validating
+    from pythia.workflows.sites.builds import OtherBuild
+    from pythia.workflows.sites.receiving import received_detector
+    from pythia.workflows.sites.results import SiteLine
+    from pythia.workflows.sites.showing import summary
+
+    shared, site = received_detector(detector), validating.site_name(site)
+    dataset = imported(files, choices)
+    try:
+        job = validating.start_validation(shared, dataset.id, concept, other_build)
+    except OtherBuild as error:
+        raise BadInput(f"{error} Or add --other-build, and the counts will say so.") from None
+    result = validating.result_of(follow(job.id))
+    _write(out, validating.counts_file(shared, result, site), dataset.id)
+    say(summary(SiteLine(site, result, shared.targets)))
+    say(f"Wrote the counts to {out}. Send that file back.")
+
+
+@sites.command()
+def compare(
+    detector: DetectorId,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", dir_okay=False, help="A forest plot.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a detector's result here beside those that other sites returned."""
+    from pythia.workflows.sites.sharing import comparison
+    from pythia.workflows.sites.showing import sites_forest, summary
+
+    found = comparison(detector)
+    if out:
+        page = sites_forest(found.lines).to_html(config={"displayModeBar": False})
+        _write(out, page.encode(), found.shared.built_on)
+    if as_json:
+        lines = [
+            {"site": line.site, "verdict": line.verdict, **line.result.model_dump(mode="json")}
+            | {f"{name}_ci": [rate.low, rate.high] for name, rate in line.result.rates.items()}
+            for line in found.lines
+        ]
+        print_json({"detector": detector, "sites": lines})
+        return
+    for line in found.lines:
+        say(line.site)
+        say(f"  {summary(line)}")
+
+
+def _write(path: Path, content: bytes, dataset_id: str) -> None:
+    from pythia.workflows.exporting import exported
+    from pythia.workflows.people import current_person
+
+    # Opened first, so that the audit trail has no export that could not be written.
+    with path.open("wb") as file:
+        file.write(exported(content, path.name, dataset_id, current_person()))

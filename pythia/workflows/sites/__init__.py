@@ -1,0 +1,1 @@
+"""Validating a detector at other sites, while every note stays where it is."""

@@ -1,0 +1,96 @@
+"""The two files that pass between sites. What comes in is a stranger's data, and never code."""
+
+import hashlib
+import json
+import unicodedata
+from typing import Any
+
+from pydantic import ValidationError
+
+from pythia.errors import BadInput
+from pythia.notes.reading.source import Source
+from pythia.store.sites import SharedDetector, SiteReport
+
+SiteFile = SharedDetector | SiteReport
+
+_FORMATS: dict[str, type[SiteFile]] = {
+    "pythia detector 1": SharedDetector,
+    "pythia site counts 1": SiteReport,
+}
+_MOST_BYTES = 200_000
+_MOST_ITEMS = 1000
+_DEEPEST = 8
+_LONGEST_TEXT = 10_000
+_LARGEST_NUMBER = 10**9
+# Characters that cannot be seen could hide words from the person who reads what is asked.
+_HIDDEN_CATEGORIES = ("Cc", "Cf", "Cs", "Co")
+_ORDINARY = "\n\r\t\N{SOFT HYPHEN}\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+
+
+def written(value: SiteFile) -> bytes:
+    name = next(name for name, kind in _FORMATS.items() if isinstance(value, kind))
+    content = {"format": name, **value.model_dump(mode="json")}
+    text = json.dumps(content | {"sha256": _hash(content)}, indent=2, ensure_ascii=False)
+    data = f"{text}\n".encode()
+    read(Source("The file to be sent", data))  # never send what the other site would refuse
+    return data
+
+
+def read(source: Source) -> SiteFile:
+    with source.binary() as stream:
+        data = stream.read(_MOST_BYTES + 1)
+    try:
+        return _parsed(data)
+    except BadInput as flaw:
+        raise BadInput(f"{source.name} cannot be used: {flaw}.") from None
+
+
+def _parsed(data: bytes) -> SiteFile:
+    if len(data) > _MOST_BYTES:
+        raise BadInput(f"it is over {_MOST_BYTES // 1000} kB, which no detector or counts file is")
+    try:
+        content = json.loads(data, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        raise BadInput("it is not JSON; ask for the file again") from None
+    _require_tame(content)
+    kind = _FORMATS.get(str(content.get("format"))) if isinstance(content, dict) else None
+    if kind is None:
+        raise BadInput("it is not a detector or counts file that this version of Pythia reads")
+    if content.pop("sha256", None) != _hash(content):
+        raise BadInput("it was changed or damaged after it was exported; ask for the file again")
+    del content["format"]
+    try:
+        return kind.model_validate_json(json.dumps(content), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))[:80]
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise BadInput(f"its field {where!r} is wrong ({reason})") from None
+
+
+def _hash(content: dict[str, Any]) -> str:
+    """Of the content, not the bytes, so that a mail program may change the line ends."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # A person would read the first value, and the program use the last.
+    if len(fields := dict(pairs)) < len(pairs):
+        raise BadInput("it gives one field twice")
+    return fields
+
+
+def _require_tame(value: object, depth: int = 0) -> None:
+    if isinstance(value, dict | list):
+        if depth > _DEEPEST or len(value) > _MOST_ITEMS:
+            raise BadInput("it has too many entries, or they are nested too deeply")
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            _require_tame(each, depth + 1)
+    elif isinstance(value, str):
+        if len(value) > _LONGEST_TEXT:
+            raise BadInput(f"it has a text of over {_LONGEST_TEXT:,} characters")
+        unusual = set(value).difference(_ORDINARY)
+        if any(unicodedata.category(each) in _HIDDEN_CATEGORIES for each in unusual):
+            raise BadInput("it has characters that cannot be seen")
+    elif isinstance(value, int | float) and not abs(value) <= _LARGEST_NUMBER:  # NaN too
+        raise BadInput("it has a number that is out of range")

@@ -1,0 +1,89 @@
+"""The site that built a detector: sending it out, and collecting the counts that come back."""
+
+import re
+from dataclasses import dataclass
+
+from pythia.detectors.detector import Detector
+from pythia.detectors.requests import request_for
+from pythia.errors import BadInput
+from pythia.store import audit, datasets, sites, studies
+from pythia.store.database import transaction
+from pythia.store.sites import SharedDetector, SiteReport
+from pythia.store.validations import Validation
+from pythia.workflows.approvals.disclosure import Disclosure
+from pythia.workflows.approvals.standing import standing_of
+from pythia.workflows.people import current_person
+from pythia.workflows.sites import files
+from pythia.workflows.sites.results import SiteLine, counts_only
+
+THIS_SITE = "This site"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    shared: SharedDetector
+    # This site's own validation, then every result that came back.
+    lines: list[SiteLine]
+
+
+def asked_by(detector: Detector) -> tuple[str, ...]:
+    messages = request_for(detector, "[the note]").messages
+    return tuple("\n\n".join(message.content for message in messages).split("\n"))
+
+
+def to_share(detector_id: str) -> SharedDetector:
+    with transaction():
+        study_id, validation = _own(detector_id)
+        plan = studies.study(study_id).plan
+        synthetic, standing = datasets.dataset(plan.dataset).synthetic, standing_of(detector_id)
+    sample = validation.result.validation
+    result = counts_only(sample, validation.look, validation.happened_at, synthetic)
+    return SharedDetector(
+        id=detector_id,
+        standing=standing.label,
+        asks=asked_by(validation.detector),
+        detector=validation.detector,
+        targets=plan.rules.targets,
+        built_on=plan.dataset,
+        validation=result.but(exploratory=validation.exploratory),
+    )
+
+
+def detector_file(shared: SharedDetector) -> bytes:
+    Disclosure(shared.built_on).require_clean(shared.detector)
+    return files.written(shared)
+
+
+def file_name(shared: SharedDetector, kind: str) -> str:
+    words = re.findall(r"[a-z0-9]+", shared.detector.concept.name.lower()[:40])
+    return "-".join([*words, shared.id, kind]) + ".json"
+
+
+def study_of(detector_id: str) -> str:
+    return _own(detector_id)[0]
+
+
+def collect(report: SiteReport) -> None:
+    """A site's later result is added to its earlier ones, so that none can be hidden."""
+    with transaction():
+        if report not in sites.reports(report.detector):
+            dataset_id = to_share(report.detector).built_on
+            sites.add_report(dataset_id, report)
+            detail = f"from {report.site}, {report.result.counts.total:,} notes"
+            audit.record(current_person(), "counts import", dataset_id, report.detector, detail)
+
+
+def comparison(detector_id: str) -> Comparison:
+    with transaction():
+        shared, reports = to_share(detector_id), sites.reports(detector_id)
+    results = [(THIS_SITE, shared.validation), *((each.site, each.result) for each in reports)]
+    return Comparison(shared, [SiteLine(site, result, shared.targets) for site, result in results])
+
+
+def _own(detector_id: str) -> tuple[str, Validation]:
+    if found := sites.own_validation(detector_id):
+        return found
+    raise BadInput(
+        f"No study here has validated a Pythia detector {detector_id!r}. Check the id, and that "
+        "this is the site that built it."
+    )
