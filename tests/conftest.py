@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from tests.support.scripted_ollama import silent_address
+
 pytest_plugins = ["tests.support.browser", "tests.support.clinic", "tests.support.real_ollama"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -9,7 +11,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def pythia_home(tmp_path, monkeypatch):
-    """No test touches the user's own folder."""
+    """No test touches the user's own folder or Ollama, and each app starts empty."""
     folder = tmp_path / "pythia-home"
     monkeypatch.setenv("PYTHIA_HOME", str(folder))
-    return folder
+    monkeypatch.setenv("PYTHIA_EXAMPLE_STUDY", "")
+    with silent_address() as nobody:
+        monkeypatch.setenv("OLLAMA_HOST", nobody)
+        yield folder

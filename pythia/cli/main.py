@@ -5,8 +5,12 @@ from typing import Annotated
 
 import typer
 
+from pythia.cli.backup import backup
+from pythia.cli.delete import delete
 from pythia.cli.import_notes import import_notes
+from pythia.cli.list_stored import list_stored
 from pythia.cli.open_app import open_app
+from pythia.cli.restore import restore
 from pythia.cli.resume import resume
 from pythia.cli.run import run, with_default_encoder
 from pythia.cli.setup import setup
@@ -20,6 +24,10 @@ app.command("import")(import_notes)
 app.command()(run)
 app.command()(resume)
 app.add_typer(sites, name="sites")
+app.command("list")(list_stored)
+app.command()(backup)
+app.command()(restore)
+app.command()(delete)
 
 
 @app.callback(invoke_without_command=True)

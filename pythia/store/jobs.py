@@ -95,6 +95,10 @@ def requeue(job_id: str, ollama_host: str) -> None:
     rows(query, State.QUEUED.value, now(), ollama_host, job_id)
 
 
+def remove_job(job_id: str) -> None:
+    rows("DELETE FROM jobs WHERE id = ?", job_id)
+
+
 def request_stop(job_id: str) -> None:
     rows("UPDATE jobs SET stop_requested = true WHERE id = ?", job_id)
 

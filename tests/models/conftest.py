@@ -2,20 +2,12 @@ import pytest
 
 from pythia.models.messages import Message, Request
 from pythia.models.server import Server
-from tests.support.scripted_ollama import (
-    EMBEDDER,
-    ScriptedModel,
-    ScriptedOllama,
-    silent_address,
-)
+from tests.support.scripted_ollama import EMBEDDER, ScriptedModel, ScriptedOllama
 
 
 @pytest.fixture(autouse=True)
-def no_ollama_and_short_retries(monkeypatch):
+def short_retries(monkeypatch):
     monkeypatch.setenv("PYTHIA_RETRY_SECONDS", "0.2")
-    with silent_address() as nobody:
-        monkeypatch.setenv("OLLAMA_HOST", nobody)
-        yield
 
 
 @pytest.fixture

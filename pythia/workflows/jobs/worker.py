@@ -22,6 +22,9 @@ HANDLERS = {
     "edit": "pythia.workflows.tuning.editing:run_edit",
     "sweep": "pythia.workflows.tuning.sweeping:run_sweep",
     "bert": "pythia.workflows.studies.bert:run_bert",
+    "setup": "pythia.workflows.model_jobs:run_setup",
+    "pull": "pythia.workflows.model_jobs:run_pull",
+    "load": "pythia.workflows.model_jobs:run_load",
     "site validation": "pythia.workflows.sites.validating:run_site_validation",
 }
 

@@ -1,0 +1,31 @@
+"""`pythia backup`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pythia.cli.console import say
+
+
+def backup(
+    study: Annotated[str, typer.Argument(help="The id of a study, or of a data set.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="A new file.")] = None,
+    answers: Annotated[
+        bool, typer.Option(help="Keep the model's answers, so that no question is asked again.")
+    ] = True,
+) -> None:
+    """Save a study as one file, with its data set and that data set's other studies."""
+    from pythia.errors import BadInput
+    from pythia.workflows.datasets.backups import back_up, backup_name, dataset_for
+    from pythia.workflows.exporting import exported
+    from pythia.workflows.people import current_person
+
+    dataset = dataset_for(study)
+    out = out or Path(backup_name(dataset))
+    if out.exists():
+        raise BadInput(f"{out} exists already: name another file with --out.")
+    content = back_up(dataset.id, answers)
+    out.touch(mode=0o600)
+    out.write_bytes(exported(content, out.name, dataset.id, current_person()))
+    say(f"Saved {out}. It holds the notes and is not encrypted: keep it as safe as the notes.")

@@ -1,0 +1,62 @@
+"""Getting a model, as jobs, so that closing the tab does not end a download."""
+
+from pythia.errors import BadInput
+from pythia.models.address import refuse_cloud
+from pythia.models.connection import connect
+from pythia.models.messages import Message, Request
+from pythia.models.setup import set_up
+from pythia.store import jobs
+from pythia.store.database import transaction
+from pythia.workflows.jobs.queue import enqueue, jobs_of
+from pythia.workflows.jobs.run import JobRun
+
+MODEL_JOBS = ("setup", "pull", "load")
+# These jobs belong to no data set.
+_NOBODY = ""
+
+
+def start_setup() -> str:
+    return enqueue("setup", "models", _NOBODY)
+
+
+def start_pull(name: str) -> str:
+    refuse_cloud(name)
+    if len(name.split()) != 1:
+        raise BadInput("Give the model's name as Ollama's library has it, such as gpt-oss:20b.")
+    return enqueue("pull", name.strip(), _NOBODY)
+
+
+def start_load(name: str) -> str:
+    """Ollama tells where a model runs only once it is loaded."""
+    return enqueue("load", name, _NOBODY)
+
+
+def dismiss(job_id: str) -> None:
+    """Give up a job that ended badly, such as the download of a misspelt name."""
+    with transaction():
+        if any(job.id == job_id and job.resumable for job in jobs_of()):
+            jobs.remove_job(job_id)
+
+
+def run_setup(run: JobRun) -> None:
+    current = ""
+
+    def report(step: str, fraction: float | None) -> None:
+        nonlocal current
+        if step != current:
+            run.begin(current := step)
+        run.advance(round(1000 * (fraction or 0)), 1000)
+
+    set_up(report)
+
+
+def run_pull(run: JobRun) -> None:
+    run.begin(f"Downloading {run.job.subject}")
+    connect().pull(run.job.subject, run.advance)
+
+
+def run_load(run: JobRun) -> None:
+    run.begin(f"Loading {run.job.subject}")
+    server, greeting = connect(), Message(role="user", content="Hello")
+    model = server.model(run.job.subject)
+    server.chat(Request(model=model, messages=(greeting,), context=2048, max_tokens=1))
