@@ -1,12 +1,15 @@
 """The installation's settings, kept as a JSON file in the user's Pythia folder."""
 
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
 from pythia.errors import BadInput
 from pythia.paths import home
 from pythia.values import Value
+
+_Read = TypeVar("_Read", bound=Value)
 
 
 class Settings(Value):
@@ -18,18 +21,26 @@ class Settings(Value):
     model_threads: int | None = Field(default=None, ge=1)
     # The e-mail addresses that may sign in when the app serves a department.
     allowed_people: tuple[str, ...] = ()
+    # The folders on the server from which those people may screen files.
+    screening_folders: tuple[str, ...] = ()
+    # Dask schedulers, as tls://host:port, that may take notes to other machines.
+    allowed_clusters: tuple[str, ...] = ()
     presentation_mode: bool = False
 
 
 def load_settings() -> Settings:
-    if not _file().exists():
-        return Settings()
+    return read_edited(_file(), Settings) if _file().exists() else Settings()
+
+
+def read_edited(file: Path, kind: type[_Read]) -> _Read:
+    """Read a JSON file that a person may have edited, and tell them what to correct."""
     try:
-        return Settings.model_validate_json(_file().read_text(encoding="utf-8-sig"))
+        return kind.model_validate_json(file.read_text(encoding="utf-8-sig"))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "the file"
-        raise BadInput(f"Correct {where} in {_file()}: {problem['msg']}.") from None
+        advice = problem["msg"].removeprefix("Value error, ")
+        raise BadInput(f"Correct {where} in {file}: {advice}.") from None
 
 
 def save_settings(settings: Settings) -> None:

@@ -20,10 +20,15 @@ def safe_cell(cell: object) -> object:
 
 def csv_bytes(frame: "pd.DataFrame") -> bytes:
     """Without the index, and with the byte order mark by which Excel knows UTF-8."""
+    return csv_text(frame).encode("utf-8-sig")
+
+
+def csv_text(frame: "pd.DataFrame", header: bool = True) -> str:
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
     text = io.StringIO()
     # Quoting all text keeps it in one cell where the separator is taken to be a semicolon.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(safe_cell, frame.columns))
+    if header:
+        writer.writerow(map(safe_cell, frame.columns))
     writer.writerows(map(safe_cell, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue()

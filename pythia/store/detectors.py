@@ -29,3 +29,8 @@ def detector(wanted: str) -> AnyDetector:
     for (value,) in rows("SELECT detector FROM detectors WHERE id = ?", wanted):
         return _ANY_DETECTOR.validate_json(value)
     raise BadInput(f"There is no detector {wanted!r} here. `pythia run` prints detector ids.")
+
+
+def all_detectors() -> dict[str, AnyDetector]:
+    found = rows("SELECT id, detector FROM detectors")
+    return {name: _ANY_DETECTOR.validate_json(value) for name, value in found}

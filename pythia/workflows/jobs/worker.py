@@ -21,6 +21,7 @@ HANDLERS = {
     "look": "pythia.workflows.tuning.adopting:run_look",
     "edit": "pythia.workflows.tuning.editing:run_edit",
     "sweep": "pythia.workflows.tuning.sweeping:run_sweep",
+    "screening": "pythia.workflows.screening.running:run_screening",
     "bert": "pythia.workflows.studies.bert:run_bert",
     "setup": "pythia.workflows.model_jobs:run_setup",
     "pull": "pythia.workflows.model_jobs:run_pull",
