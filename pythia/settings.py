@@ -9,6 +9,8 @@ from pythia.errors import BadInput
 from pythia.paths import home
 from pythia.values import Value
 
+MOST_PARALLEL_REQUESTS = 64
+
 _Read = TypeVar("_Read", bound=Value)
 
 
@@ -16,7 +18,7 @@ class Settings(Value):
     # Notes are sent to Ollama, so any host but this machine must be named here first.
     allowed_ollama_hosts: tuple[str, ...] = ()
     # Should match the server's OLLAMA_NUM_PARALLEL.
-    parallel_requests: int = Field(default=1, ge=1, le=64)
+    parallel_requests: int = Field(default=1, ge=1, le=MOST_PARALLEL_REQUESTS)
     # None lets Ollama use every core.
     model_threads: int | None = Field(default=None, ge=1)
     # The e-mail addresses that may sign in when the app serves a department.

@@ -24,8 +24,12 @@ def ollama_url(address: str) -> str:
     return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{path}"
 
 
+def host_of(address: str) -> str:
+    return _parts(address)[1]
+
+
 def is_local(address: str) -> bool:
-    host = _parts(address)[1]
+    host = host_of(address)
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -49,7 +53,7 @@ def local_only(name: str) -> str:
 
 
 def _allowed_hosts() -> set[str]:
-    return {_parts(address)[1] for address in load_settings().allowed_ollama_hosts}
+    return set(map(host_of, load_settings().allowed_ollama_hosts))
 
 
 def _parts(address: str) -> tuple[str, str, int, str]:

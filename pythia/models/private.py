@@ -56,6 +56,11 @@ def stop() -> None:
         _record().unlink(missing_ok=True)
 
 
+def is_own(server: Server) -> bool:
+    running = _running()
+    return running is not None and running[1] == server.url
+
+
 def remove_unused_blobs() -> None:
     """An import leaves the original weights and an unquantised copy: several gigabytes."""
     models = folder() / "models"

@@ -1,32 +1,29 @@
 """First-run set-up: get whatever is missing of Ollama, a chat model and an embedder."""
 
 import shutil
-from collections.abc import Callable, Sequence
-
-from filelock import FileLock
+from collections.abc import Sequence
 
 from pythia.errors import BadInput
 from pythia.models import private
 from pythia.models.catalogue import DEFAULT_DEMO, DEMO_MODELS, EMBEDDER, RECOMMENDED_MODEL, Recipe
 from pythia.models.connection import NoOllama, connect
 from pythia.models.server import Server
+from pythia.models.setup_progress import OnProgress, sole_setup
 
 __all__ = ["DEFAULT", "DEMO_MODELS", "RECOMMENDED_MODEL", "set_up"]
 
 # No model by name: the demo model is installed only if there is no chat model at all.
 DEFAULT: tuple[str, ...] = ()
 
-OnProgress = Callable[[str, float | None], None]
-
 
 def set_up(on_progress: OnProgress, models: Sequence[str] = DEFAULT) -> Server:
     """`models` names demo models, as "360m" or "pythia-demo:360m". Safe to interrupt and repeat."""
     chosen = [_demo_model(name) for name in models]
     on_progress("Looking for Ollama", None)
-    with FileLock(private.folder() / "setup.lock"):
-        server = _connect_or_install(on_progress)
+    with sole_setup(on_progress) as report:
+        server = _connect_or_install(report)
         for recipe in _missing(server, chosen):
-            _install(server, recipe, on_progress)
+            _install(server, recipe, report)
     on_progress("Ready", 1.0)
     return server
 

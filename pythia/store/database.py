@@ -71,8 +71,10 @@ def transaction() -> Iterator[Connection]:
 @contextmanager
 def scratch_store() -> Iterator[Connection]:
     """An empty store in memory, with no tables yet. Calls inside it use it for the real one."""
-    never_on_disk = {"temp_directory": ""}
-    with _joinable(duckdb.connect(config=never_on_disk | SETTINGS)) as connection:
+    # Notes must not spill into a temporary folder, and DuckDB hears that only while it has access.
+    never_on_disk = SETTINGS | {"temp_directory": "", "enable_external_access": True}
+    with _joinable(duckdb.connect(config=never_on_disk)) as connection:
+        connection.execute("SET enable_external_access = false")
         yield connection
 
 

@@ -32,15 +32,32 @@ def owned(tables: Schema) -> dict[str, str]:
         for table, columns in tables.items()
         if (links := [link for column, link in _LINKS.items() if column in columns])
     }
-    return conditions | {"datasets": "id = $1", "detectors": detectors_of(tables, "= $1")}
-
-
-def detectors_of(tables: Schema, which_datasets: str) -> str:
-    """Detectors name no data set, so they are found through the rows that name them."""
+    # Detectors name no data set, so they are found through the rows that name them.
     named = " UNION ".join(
-        f"SELECT detector FROM {table} WHERE dataset {which_datasets}"
+        f"SELECT detector FROM {table} WHERE dataset = $1"
         for table, columns in tables.items()
         if {"dataset", "detector"} <= columns.keys()
     )
-    lexicons = f"SELECT validation -> 'lexicon' FROM validations WHERE dataset {which_datasets}"
-    return f"coalesce(id IN ({named}) OR json(detector) IN ({lexicons}), false)"
+    return conditions | {
+        "datasets": "id = $1",
+        "detectors": f"coalesce(id IN ({named}) OR {_built_on('dataset = $1')}, false)",
+        "received_detectors": f"coalesce(id IN ({named}), false)",
+    }
+
+
+def owned_alone(tables: Schema) -> dict[str, str]:
+    """As `owned`, but without the rows that outlive their owner."""
+    conditions = owned(tables)
+    del conditions["audit"], conditions["received_detectors"]
+    conditions["detectors"] += (
+        f" AND NOT {_built_on('dataset != $1')} AND id NOT IN (SELECT id FROM received_detectors)"
+    )
+    return conditions
+
+
+def _built_on(datasets: str) -> str:
+    validated = f"FROM validations WHERE {datasets}"
+    return (
+        f"coalesce(id IN (SELECT detector {validated}) "
+        f"OR json(detector) IN (SELECT validation -> 'lexicon' {validated}), false)"
+    )

@@ -7,7 +7,7 @@ import duckdb
 
 from pythia.paths import home
 from pythia.store.database import SETTINGS, rows, store_file, store_lock, transaction
-from pythia.store.ownership import Schema, detectors_of, owned, schema
+from pythia.store.ownership import Schema, owned_alone, schema
 
 # What is in these folders is named after its owner, or after one of the owner's jobs.
 _FOLDERS = ("bert", "screening")
@@ -30,15 +30,13 @@ def purge(owner: str) -> None:
 def _remove_files(names: set[str]) -> None:
     for folder in _FOLDERS:
         for entry in (home() / folder).glob("*/"):
-            if names & {entry.name, entry.name.partition("-")[0]}:
+            if entry.name in names:
                 shutil.rmtree(entry)
 
 
 def _replace_store(tables: Schema, owner: str) -> None:
     """DuckDB leaves deleted text in its file, so the rows that stay are copied to a new one."""
-    doomed = owned(tables)
-    del doomed["audit"]
-    doomed["detectors"] += f" AND NOT {detectors_of(tables, '!= $1')}"
+    doomed = owned_alone(tables)
     draft = home() / "draft.duckdb"
     _discard(draft)  # A purge that was killed leaves its copy behind.
     try:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from pythia.errors import PythiaError
 from pythia.paths import APP_ROOT, ASSETS
+from pythia.ui.presentation import presentation_sidebar
 from pythia.ui.serving.failures import show_failure
 from pythia.ui.serving.sign_in import must_sign_in, show_account, sign_in_page, signed_in_person
 from pythia.workflows.people import act_as
@@ -53,6 +54,7 @@ try:
         page = st.navigation(pages, expanded=True)
         st.set_page_config(page_title=f"{page.title} · Pythia")
         act_as(signed_in_person())
+        presentation_sidebar()
         show_account()
         page.run()
 except PythiaError as error:

@@ -29,7 +29,7 @@ def test_every_table_can_be_traced_to_its_owner():
 
 def test_deleting_leaves_no_byte_of_a_note_critique_or_prompt(study, pythia_home):
     [job] = jobs.jobs(study.id)
-    fold = pythia_home / "bert" / f"{job.id}-0" / "fold.json"
+    fold = pythia_home / "bert" / job.id / "fold.json"
     fold.parent.mkdir(parents=True)
     fold.write_text("N0007")
     traces = ["N0007", "Denies cough", "only warns of it", "negated or a warning"]

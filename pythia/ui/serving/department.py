@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, HttpUrl, ValidationError, field_validator
+from pydantic import Field, HttpUrl, field_validator
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from streamlit.auth_util import get_cookie_with_chunks
@@ -15,7 +15,7 @@ from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_N
 
 from pythia.errors import BadInput
 from pythia.paths import home
-from pythia.settings import load_settings
+from pythia.settings import load_settings, read_edited
 from pythia.ui.serving.door import is_loopback, refusal, stored_secret
 from pythia.values import Value
 
@@ -49,7 +49,7 @@ class Provider(Value):
 
 class Department:
     def __init__(self) -> None:
-        provider = _load_provider()
+        provider = read_edited(provider_file(), Provider)
         if not load_settings().allowed_people:
             raise BadInput(
                 "Nobody could sign in: list their e-mail addresses under allowed_people in "
@@ -104,16 +104,6 @@ def allowed_person(claims: Mapping[str, object]) -> str | None:
     # Bytes fold ASCII letters alone; str.lower would let the Kelvin sign pass for a K.
     listed = {person.encode().lower(): person for person in load_settings().allowed_people}
     return listed.get(str(claims.get("email")).encode().lower())
-
-
-def _load_provider() -> Provider:
-    try:
-        return Provider.model_validate_json(provider_file().read_text(encoding="utf-8-sig"))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the file"
-        advice = problem["msg"].removeprefix("Value error, ")
-        raise BadInput(f"Correct {where} in {provider_file()}: {advice}.") from None
 
 
 def _host(url: HttpUrl) -> str:

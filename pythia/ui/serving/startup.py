@@ -18,6 +18,7 @@ from pythia.ui.serving.door import Door, is_loopback
 from pythia.ui.serving.failures import keep_error_messages_out_of_logs
 from pythia.ui.serving.options import enforce_privacy
 from pythia.ui.serving.private_link import PrivateLink
+from pythia.workflows.studies.example import restore_example_once
 
 NAVIGATION = Path(__file__).parent.parent / "navigation.py"
 OPEN_BROWSER = "--open-browser"
@@ -43,6 +44,10 @@ def prepare_server() -> Door:
     enforce_privacy(door.hosts)
     keep_error_messages_out_of_logs()
     logging.getLogger("uvicorn.error").setLevel(logging.WARNING)
+    try:
+        restore_example_once()
+    except PythiaError as error:
+        print(f"The example study is left out. {error}", file=sys.stderr)
     return door
 
 

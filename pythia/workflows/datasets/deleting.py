@@ -6,11 +6,20 @@ from pythia.errors import PythiaError
 from pythia.report.wording import counted
 from pythia.store import audit, datasets
 from pythia.store.database import store_lock, transaction
+from pythia.store.datasets import Dataset
 from pythia.store.purging import purge
 from pythia.workflows.jobs.queue import jobs_of, stop
 from pythia.workflows.people import current_person
 
 _PATIENCE_SECONDS = 60
+
+
+def what_deleting_removes(dataset: Dataset) -> str:
+    return (
+        f"This removes {dataset.name} from the disk for good: its {counted(dataset.notes, 'note')} "
+        "and their labels, all its studies, critiques, detectors and approvals, and the model's "
+        "answers. Work on it is stopped. The audit trail stays, and so do any backups."
+    )
 
 
 def delete_dataset(dataset_id: str) -> None:

@@ -23,7 +23,7 @@ def dataset_title(dataset: Dataset) -> str:
 def study_titles(studies: Sequence[Study]) -> dict[str, str]:
     names = {each.id: each.name for each in datasets.all_datasets()}
     return {
-        each.id: f"{_subject(each)} · {names[each.plan.dataset]} · {local_time(each.created_at)}"
+        each.id: f"{study_subject(each)} · {names[each.plan.dataset]} · {local_time(each.created_at)}"
         f" · {each.id}"
         for each in studies
     }
@@ -34,7 +34,7 @@ def local_time(stored: datetime.datetime) -> str:
     return f"{moment.day} {moment:%b %Y, %H:%M}"
 
 
-def _subject(study: Study) -> str:
+def study_subject(study: Study) -> str:
     concepts = study.plan.concepts
     if len(concepts) > 2:
         return counted(len(concepts), "concept")

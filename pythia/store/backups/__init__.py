@@ -1,0 +1,1 @@
+"""A data set and its studies as one file, and back."""

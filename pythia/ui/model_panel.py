@@ -1,0 +1,116 @@
+"""The Home page's account of Ollama and its models."""
+
+import streamlit as st
+
+from pythia.errors import BadInput
+from pythia.models.catalogue import RECOMMENDED_MODEL
+from pythia.models.setup_progress import setup_under_way
+from pythia.store.jobs import Job
+from pythia.ui.jobs import REFRESH_SECONDS, job_panel
+from pythia.ui.text import plain, problem
+from pythia.workflows import model_jobs
+from pythia.workflows.model_status import ModelStatus, model_status, still_looking
+from pythia.workflows.studies.titles import model_title
+
+
+def model_panel(unfinished: list[Job]) -> None:
+    """`unfinished` holds the model jobs that are under way or could be resumed."""
+    for job in unfinished:
+        job_panel(job)
+        if job.resumable:
+            st.button(
+                "Dismiss",
+                f"dismiss {job.id}",
+                on_click=model_jobs.dismiss,
+                args=[job.id],
+                type="tertiary",
+            )
+    if any(job.active and job.kind == "setup" for job in unfinished):
+        st.caption("Set-up goes on if you close this tab. Meanwhile you can add notes.")
+    elif setup_under_way():
+        _follow_setup()
+    elif (status := model_status()) is None:
+        _await_ollama()
+    elif status.needs_setup:
+        _offer_setup("There is no Ollama on this computer that Pythia can use.", "Ollama and a")
+        st.caption(f"With a GPU, install Ollama from ollama.com instead. {plain(status.problem)}")
+        st.button("Look again", type="tertiary")
+    elif status.problem:
+        problem(status.problem)
+        st.button("Look again")
+    else:
+        _show_models(status)
+        _offer_downloads(status)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _follow_setup() -> None:
+    if (progress := setup_under_way()) is None:
+        st.rerun()
+    st.progress(progress.fraction or 0.0, text=plain(f"Set-up is in progress: {progress.step}"))
+    st.caption("This takes a few minutes, once. Meanwhile you can add notes.")
+
+
+@st.fragment(run_every=1)
+def _await_ollama() -> None:
+    if not still_looking():
+        st.rerun()
+    st.info("Waiting for Ollama to answer. The rest of Pythia works meanwhile.")
+
+
+def _offer_setup(lack: str, gets: str) -> None:
+    st.write(f"{lack} Set-up downloads {gets} small demo model, about 4 GB. No note is sent.")
+    st.button("Set up a model", type="primary", on_click=model_jobs.start_setup)
+
+
+def _show_models(status: ModelStatus) -> None:
+    whose = "Pythia's own Ollama" if status.own else "Ollama"
+    st.caption(plain(f"{whose} {status.version}, at {status.url.partition('://')[2]}"))
+    if not status.models:
+        _offer_setup("Ollama has no model yet.", "a")
+    for model, share in status.models.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{plain(model_title(model))}**", width="stretch")
+            if share is None and not status.own:
+                st.button(
+                    "Check GPU use",
+                    f"load {model.name}",
+                    on_click=model_jobs.start_load,
+                    args=[model.name],
+                    type="tertiary",
+                )
+            else:
+                st.badge(_placement(share or 0.0), color="green" if share == 1 else "gray")
+    if status.own:
+        st.caption("This Ollama cannot use a GPU. If you have one, install it from ollama.com.")
+    if status.models and not status.has_embedder:
+        st.caption("A small sentence model (90 MB) helps Pythia find paraphrases.")
+        st.button("Add the sentence model", on_click=model_jobs.start_setup)
+
+
+def _placement(share: float) -> str:
+    if 0 < share < 1:
+        return f"{share:.0%} on the GPU"
+    return "On the GPU" if share else "On the CPU"
+
+
+def _offer_downloads(status: ModelStatus) -> None:
+    if not status.has_recommended:
+        st.write(
+            f"Recommended: **{plain(RECOMMENDED_MODEL)}**, the model of the Pythia paper. It is a "
+            "download of about 14 GB and needs about 16 GB of memory, best on a GPU."
+        )
+        st.button(
+            f"Download {plain(RECOMMENDED_MODEL)}",
+            on_click=model_jobs.start_pull,
+            args=[RECOMMENDED_MODEL],
+        )
+    with st.expander("Download another model"), st.form("pull", border=False):
+        name = st.text_input("Its name in Ollama's library", placeholder="name:tag")
+        if st.form_submit_button("Download"):
+            try:
+                model_jobs.start_pull(name)
+            except BadInput as error:
+                problem(str(error))
+            else:
+                st.rerun()

@@ -1,0 +1,81 @@
+"""What is stored and what is under way, for the Home page and `pythia list`."""
+
+from dataclasses import dataclass
+
+from pythia.detectors.detector import detector_id
+from pythia.store import datasets, studies, validations
+from pythia.store.database import transaction
+from pythia.store.datasets import Dataset
+from pythia.store.jobs import Job, State
+from pythia.store.studies import Study
+from pythia.workflows.jobs.queue import jobs_of
+from pythia.workflows.studies.status import main_jobs
+from pythia.workflows.studies.titles import study_subject
+
+_STATES = {State.QUEUED: "Waiting", State.DONE: "Finished"}
+# A kind that is not here is a fair title as it is.
+_KINDS = {
+    "bert": "BERT training",
+    "edit": "Trial of an edit",
+    "look": "Validation",
+    "sweep": "Weight sweep",
+}
+
+
+@dataclass(frozen=True)
+class StudyLine:
+    study: Study
+    dataset: Dataset
+    state: str
+    has_results: bool
+
+
+@dataclass(frozen=True)
+class Overview:
+    datasets: list[Dataset]
+    # Newest first.
+    studies: list[StudyLine]
+    # In the order in which they will run.
+    queue: list[Job]
+    # Newest first, without those that were started afresh since.
+    resumable: list[Job]
+
+
+def overview() -> Overview:
+    with transaction():
+        jobs, stored = jobs_of(), studies.all_studies()
+        known = {each.id: each for each in datasets.all_datasets()}
+    latest = {(job.kind, job.subject, job.payload): job for job in jobs}.values()
+    return Overview(
+        datasets=list(known.values()),
+        studies=[_line(each, known[each.plan.dataset], jobs) for each in stored],
+        queue=sorted(
+            (job for job in jobs if job.active),
+            key=lambda job: (job.state is State.QUEUED, job.queued_at),
+        ),
+        resumable=sorted(
+            (job for job in latest if job.resumable), key=lambda job: job.queued_at, reverse=True
+        ),
+    )
+
+
+def job_title(job: Job, stored: Overview) -> str:
+    parts = [_KINDS.get(job.kind, job.kind.capitalize())]
+    parts += [study_subject(each.study) for each in stored.studies if each.study.id == job.subject]
+    parts += [each.name for each in stored.datasets if each.id == job.owner]
+    return " · ".join(parts)
+
+
+def current_detectors(study: Study) -> dict[str, str]:
+    """Each validated concept's detector id."""
+    found = validations.current_validations(study.id)
+    return {
+        name: detector_id(found[name].detector) for name in study.plan.concepts if name in found
+    }
+
+
+def _line(study: Study, dataset: Dataset, jobs: list[Job]) -> StudyLine:
+    own = main_jobs([job for job in jobs if job.subject == study.id])
+    state = next((job.state for job in own if job.state is not State.DONE), State.DONE)
+    validated = all(job.state is State.DONE for job in own if job.kind == "study")
+    return StudyLine(study, dataset, _STATES.get(state, state.capitalize()), validated)

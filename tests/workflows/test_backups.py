@@ -1,0 +1,169 @@
+import io
+import json
+import zipfile
+
+import pytest
+
+from pythia.errors import BadInput
+from pythia.notes.reading.reader import Source, read_corpus
+from pythia.store import audit, database, datasets, jobs, labels, splits, studies, validations
+from pythia.store.backups import archive
+from pythia.store.database import insert, rows, transaction
+from pythia.store.ownership import owned, schema
+from pythia.workflows.datasets.backups import back_up, restore
+from pythia.workflows.datasets.deleting import delete_dataset
+from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.datasets.splitting import fix_sides
+from pythia.workflows.jobs import queue
+from pythia.workflows.studies.example import restore_example_once
+from tests.support.clinic import naive_reader, run_study, start, write_notes
+from tests.support.scripted_ollama import ScriptedOllama
+
+
+def contents(dataset_id):
+    with transaction():
+        return {
+            table: sorted(rows(f"SELECT * FROM {table} WHERE {condition}", dataset_id), key=repr)
+            for table, condition in owned(schema()).items()
+            if table not in ("audit", "jobs")
+        }
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """The backup of a finished study in another Pythia folder, the study, and the rows there."""
+    folder = tmp_path_factory.mktemp("original")
+    with pytest.MonkeyPatch.context() as patch, ScriptedOllama(naive_reader) as ollama:
+        patch.setenv("PYTHIA_HOME", str(folder / "home"))
+        patch.setenv("OLLAMA_HOST", ollama.url)
+        patch.setattr(queue, "_start_worker", lambda: None)
+        corpus = read_corpus([Source.at(write_notes(folder / "clinic.csv"))]).corpus
+        study = run_study(import_corpus(corpus, "clinic.csv").id, max_rewrites=1)
+        return back_up(study.plan.dataset), study, contents(study.plan.dataset)
+
+
+def restored(content):
+    return restore(io.BytesIO(content))
+
+
+def edited(content, change):
+    document = json.loads(zipfile.ZipFile(io.BytesIO(content)).read("backup.json"))
+    change(document)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("backup.json", json.dumps(document))
+    return packed.getvalue()
+
+
+def with_cell(table, column, value):
+    def change(document):
+        found = document["tables"][table]
+        found["rows"][0][found["columns"].index(column)] = value
+
+    return change
+
+
+def test_every_row_comes_back_once_and_later_labels_stay(original):
+    content, study, expected = original
+    dataset_id = study.plan.dataset
+    assert restored(content).new_studies == [study.id]
+    assert contents(dataset_id) == expected
+    assert [job.state for job in jobs.jobs()] == ["done"]
+    labels.add_labels(dataset_id, {"cough": {"N0001": None}}, "someone", "unsure")
+    expected, trail = contents(dataset_id), audit.trail()
+    assert not restored(content).changed
+    assert (contents(dataset_id), audit.trail()) == (expected, trail)
+
+
+def test_looks_taken_in_both_places_are_all_counted(original, dataset, ollama, inline_worker):
+    content, earlier, _ = original
+    later = run_study(dataset.id, max_rewrites=0, concepts=("cough",))
+    insert("sign_offs", [{"dataset": dataset.id, "study": later.id, "concept": "cough", "look": 1}])
+    for _ in range(2):
+        restored(content)
+        looks = validations.looks(dataset.id, "cough")
+        assert [(each.look, each.study) for each in looks] == [(1, earlier.id), (2, later.id)]
+        assert validations.current_validations(later.id)["cough"].look == 2
+        assert rows("SELECT look FROM sign_offs") == [(2,)]
+    assert rows("SELECT count(*) FROM labels") == [(160,)]
+    assert datasets.dataset(dataset.id).notes == 80
+    assert not splits.unblindings(dataset.id, "cough")
+
+
+def test_bringing_in_another_split_is_an_unblinding(original, dataset):
+    fix_sides(dataset.id, splits.Split(seed=5), ["cough"])
+    restored(original[0])
+    restored(original[0])
+    assert len(splits.unblindings(dataset.id, "cough")) == 1
+
+
+def test_labels_that_were_changed_in_both_places_are_refused(dataset, tmp_path, monkeypatch):
+    common = back_up(dataset.id)
+    labels.add_labels(dataset.id, {"cough": {"N0001": None}}, "one", "unsure")
+    theirs = back_up(dataset.id)
+    monkeypatch.setenv("PYTHIA_HOME", str(tmp_path / "elsewhere"))
+    restored(common)
+    labels.add_labels(dataset.id, {"cough": {"N0002": None}}, "another", "unsure")
+    before = contents(dataset.id)
+    with pytest.raises(BadInput, match="disagree on the labels"):
+        restored(theirs)
+    assert contents(dataset.id) == before
+
+
+def test_unfinished_work_comes_back_waiting_to_be_resumed(dataset, ollama, inline_worker):
+    start(dataset.id)
+    content = back_up(dataset.id)
+    delete_dataset(dataset.id)
+    restored(content)
+    assert [(job.state, job.ollama_host) for job in jobs.jobs()] == [("interrupted", "")]
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (lambda document: document["migrations"].append("999_future"), "newer Pythia"),
+        (lambda document: document.update(format=2), "newer Pythia"),
+        (lambda document: document["tables"].pop("datasets"), "damaged"),
+        (lambda d: d["tables"].update({"notes; DROP TABLE audit": d["tables"]["notes"]}), "dama"),
+        (lambda d: d["tables"].update({"nothing": {"columns": [], "rows": []}}), "damaged"),
+        (lambda document: document["tables"]["notes"]["rows"][0].pop(), "damaged"),
+        (with_cell("notes", "date", "soon"), "damaged"),
+        (with_cell("studies", "plan", "{}"), "damaged"),
+        (with_cell("jobs", "id", "../../outside"), "damaged"),
+        (with_cell("detectors", "id", "0123456789ab"), "damaged"),
+    ],
+)
+def test_an_unsound_backup_is_refused_and_stores_nothing(original, change, told):
+    with pytest.raises(BadInput, match=told):
+        restored(edited(original[0], change))
+    assert not database.store_file().exists()
+
+
+def test_a_cut_corrupt_or_oversized_file_is_refused(original, monkeypatch):
+    content = original[0]
+    for broken in (b"", b"note_id,text", content[:-40], content[:900] + b"xx" + content[902:]):
+        with pytest.raises(BadInput, match="damaged"):
+            restored(broken)
+    monkeypatch.setattr(archive, "MOST_BYTES", 1000)
+    with pytest.raises(BadInput, match="larger than"):
+        restored(content)
+
+
+def test_a_backup_goes_through_the_migrations_made_since(original, tmp_path, monkeypatch):
+    later = tmp_path / "later.sql"
+    later.write_text("ALTER TABLE spans DROP stop; UPDATE datasets SET name = upper(name);")
+    monkeypatch.setitem(database.MIGRATIONS, "999_later", later)
+    assert restored(original[0]).dataset.name == "CLINIC.CSV"
+
+
+def test_the_example_is_restored_once_and_stays_deleted(original, tmp_path, monkeypatch):
+    content, study, _ = original
+    restore_example_once()
+    assert studies.all_studies() == []
+    (tmp_path / "example.zip").write_bytes(content)
+    monkeypatch.setenv("PYTHIA_EXAMPLE_STUDY", str(tmp_path / "example.zip"))
+    restore_example_once()
+    assert studies.all_studies() == [study]
+    delete_dataset(study.plan.dataset)
+    restore_example_once()
+    assert studies.all_studies() == []
