@@ -78,6 +78,17 @@ def deal(
     }
 
 
+def bridging(notes: Sequence[Note], dealt: Mapping[str, Side]) -> set[str]:
+    """The undealt notes that a patient or a text ties to both sides, so that neither is safe."""
+    cluster_of = clusters(notes)
+    met = {(cluster_of[note_id], side) for note_id, side in dealt.items()}
+    return {
+        note_id
+        for note_id, cluster in cluster_of.items()
+        if note_id not in dealt and all((cluster, side) in met for side in Side)
+    }
+
+
 def why_unusable(labels: Labels, sides: Mapping[str, Side]) -> str | None:
     """Why a concept cannot be studied on this split, or None if it can."""
     counts = Counter((label, sides[id_]) for id_, label in labels.items() if id_ in sides)

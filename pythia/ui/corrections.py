@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from pythia.errors import BadInput
 from pythia.notes.catalogue import readable
 from pythia.report.spreadsheet import csv_bytes
 from pythia.report.wording import counted, rate_text
@@ -11,8 +10,9 @@ from pythia.stats.rates import rates_of
 from pythia.stats.results import Method
 from pythia.store.studies import Study
 from pythia.ui.exports import download
-from pythia.ui.text import plain, presenting, private_box, problem
-from pythia.workflows.labelling.changing import LABEL_WORDS
+from pythia.ui.mistakes import explaining
+from pythia.ui.text import plain, presenting, private_box
+from pythia.workflows.labelling.changing import LABEL_WORDS, UNBLINDING_WARNING
 from pythia.workflows.labelling.corrections import (
     CorrectedSample,
     correct_label,
@@ -42,17 +42,11 @@ def wrong_label_form(study: Study, concept: str, note_id: str) -> None:
         st.form(f"correct {study.id} {concept} {note_id} {wanted}", border=False),
     ):
         if standing.change_unblinds:
-            st.warning(
-                "This is a validation note. Changing its label is recorded as an unblinding: a "
-                "detector changed afterwards is exploratory until it is validated on fresh notes."
-            )
+            st.warning(UNBLINDING_WARNING)
         why = st.text_input("Why?", help="Kept with the label, with your name and the time.")
         if st.form_submit_button(f"Change the label to {LABEL_WORDS[wanted]}"):
-            try:
+            with explaining():
                 correct_label(study, concept, note_id, wanted, why)
-            except BadInput as error:
-                problem(str(error))
-            else:
                 st.rerun()
 
 

@@ -66,7 +66,7 @@ def guess_label_columns(
             else:
                 remarks.add(f'Column "{column}" is not used: it is not a sign or symptom')
         elif choices.labels is None:
-            if not (reason := _why_not_labels(table, column, choices)):
+            if not (reason := _why_not_labels(table, column, columns, choices)):
                 labels.append(column)
             elif not is_unnamed(column) or table.values(column):
                 remarks.add(f'Column "{column}" is not taken as labels: {reason}')
@@ -131,6 +131,7 @@ def _with_long_columns(table: Table, columns: Columns, choices: Choices) -> Colu
         return columns  # a wide table that also has a column such as "condition"
     if value is None and columns.text is None and choices.value is None:
         # Taking every row as present would be wrong if some column says otherwise.
+        coded.sort(key=lambda column: "label" not in names.key(column))
         value = next((c for c in (*_found(table, names.VALUE), *coded) if c in others), None)
     listed = {name for cell in set(table.values(concept)) for name in concept_names(cell)}
     return (
@@ -168,7 +169,7 @@ def _looks_like_labels(table: Table, column: str, choices: Choices) -> bool:
     return few_kinds or sum(odd.values()) <= counts.total() * (0.1 if counting else 0.5)
 
 
-def _why_not_labels(table: Table, column: str, choices: Choices) -> str | None:
+def _why_not_labels(table: Table, column: str, columns: Columns, choices: Choices) -> str | None:
     if is_known(column) or names.key(column) in map(names.key, choices.rename):
         return None
     if names.is_bookkeeping(column) or names.key(column) in names.ID + names.PATIENT + names.DATE:
@@ -179,6 +180,8 @@ def _why_not_labels(table: Table, column: str, choices: Choices) -> str | None:
         return "it has no name"
     if not _looks_like_labels(table, column, choices):
         return "its values are not like 0 and 1, or yes and no"
+    if columns.value:
+        return f'each row names its concept, and its label is read from "{columns.value}"'
     return None
 
 

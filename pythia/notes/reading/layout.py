@@ -44,6 +44,13 @@ def arrange(tables: Sequence[Table], choices: Choices, remarks: Remarks) -> list
             labels.append(Part(part.table, part.columns.but(id=key, text=None)))
         else:
             remarks.add("Skipped tables with neither notes nor a note id", part.table.name)
+    if len({frozenset(map(names.key, part.table.header)) for part in notes}) > 1:
+        for part in notes:
+            remarks.add(
+                "Tables with different columns were put together; if they are different sets of "
+                "notes, import them one at a time",
+                part.table.name,
+            )
     for table in tables:
         if not table.sample:
             remarks.add("Skipped tables with no rows", table.name)

@@ -11,6 +11,13 @@ MAX_NOTE_CHARACTERS = 2_000_000
 MAX_PACKING = 300
 
 
+def stated_limits() -> str:
+    return (
+        f"Up to {MAX_BYTES // 10**6:,} MB once unpacked, {MAX_ROWS:,} rows, "
+        f"and {MAX_NOTE_CHARACTERS:,} characters in a note."
+    )
+
+
 def check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
         raise BadInput(

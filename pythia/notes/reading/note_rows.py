@@ -1,6 +1,7 @@
 """Turn rows into notes, one at a time."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,8 +37,8 @@ class NoteRow:
 
 
 def clean(text: str) -> str:
-    """A text with the same line ends and spaces, however it was saved."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    """A text with the same line ends, spaces and accents, however it was saved."""
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\xa0", " ").replace("\0", " ").lstrip()
 
 

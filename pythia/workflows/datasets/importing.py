@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Self
 
 from pythia.notes.catalogue import concept_for
 from pythia.notes.corpus import Corpus
@@ -17,6 +19,10 @@ class Tally:
     present: int
     absent: int
     unlabelled: int
+
+    @classmethod
+    def of(cls, given: Collection[bool], notes: int) -> Self:
+        return cls(sum(given), absent=len(given) - sum(given), unlabelled=notes - len(given))
 
     @property
     def prevalence(self) -> float | None:
@@ -40,19 +46,14 @@ def import_corpus(corpus: Corpus, name: str, synthetic: bool = False) -> Dataset
 
 def tallies(corpus: Corpus) -> dict[str, Tally]:
     return {
-        concept: _tally(list(by.values()), len(corpus.notes))
-        for concept, by in corpus.labels.items()
+        concept: Tally.of(by.values(), len(corpus.notes)) for concept, by in corpus.labels.items()
     }
 
 
 def stored_tallies(dataset: Dataset) -> dict[str, Tally]:
     with transaction():
         stored, concepts = labels.labels(dataset.id), datasets.concepts(dataset.id)
-    return {concept: _tally(list(stored[concept].values()), dataset.notes) for concept in concepts}
-
-
-def _tally(given: list[bool], notes: int) -> Tally:
-    return Tally(present=sum(given), absent=len(given) - sum(given), unlabelled=notes - len(given))
+    return {concept: Tally.of(stored[concept].values(), dataset.notes) for concept in concepts}
 
 
 def _identity(corpus: Corpus) -> str:

@@ -25,6 +25,21 @@ def sides_of(sides: Sides, concept: str) -> dict[str, Side]:
     return sides.get(SHARED) or sides[concept]
 
 
+def stored_sides(dataset_id: str) -> Sides:
+    with transaction():
+        return splits.sides(dataset_id, current_split(dataset_id))
+
+
+def concept_sides(dataset_id: str, concept: str) -> dict[str, Side]:
+    """Each note's side: as stored, or else as `fix_sides` would deal it now."""
+    with transaction():
+        if known := sides_of(stored_sides(dataset_id), concept):
+            return known
+        split = current_split(dataset_id)
+        notes, given = datasets.notes(dataset_id), labels.labels(dataset_id)
+    return sides_of(completed({}, split, notes, given, [concept]), concept)
+
+
 def completed(
     stored: Sides,
     split: Split,
@@ -63,6 +78,12 @@ def fix_sides(dataset_id: str, split: Split, concepts: Collection[str]) -> Sides
         }
         splits.add_sides(dataset_id, split, new)
     return sides
+
+
+def fix_current_sides(dataset_id: str, concept: str) -> None:
+    with transaction():
+        if not sides_of(stored_sides(dataset_id), concept):
+            fix_sides(dataset_id, current_split(dataset_id), [concept])
 
 
 def unblind(dataset_id: str, concept: str | None, reason: str) -> None:

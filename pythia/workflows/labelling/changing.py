@@ -1,12 +1,16 @@
 """The one way a label changes after its import."""
 
 from pythia.notes.corpus import Side
-from pythia.store import audit, labels, splits, validations
+from pythia.store import audit, labels, validations
 from pythia.store.database import transaction
-from pythia.workflows.datasets.splitting import current_split, sides_of, unblind
+from pythia.workflows.datasets.splitting import sides_of, stored_sides, unblind
 from pythia.workflows.people import current_person
 
 LABEL_WORDS = {True: "present", False: "absent", None: "unlabelled"}
+UNBLINDING_WARNING = (
+    "This validation label has been scored. Changing it is recorded as an unblinding: a detector "
+    "changed afterwards is exploratory until it is validated on fresh notes."
+)
 
 
 def change_label(
@@ -37,5 +41,5 @@ def change_would_unblind(dataset_id: str, concept: str, note_id: str) -> bool:
         looks = validations.looks(dataset_id, concept)
         if not (history and looks and history[0].happened_at <= looks[-1].happened_at):
             return False
-        sides = splits.sides(dataset_id, current_split(dataset_id))
+        sides = stored_sides(dataset_id)
     return sides_of(sides, concept).get(note_id) is Side.VALIDATION

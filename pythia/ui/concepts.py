@@ -1,0 +1,87 @@
+"""A data set's concepts: how often each is present, and what each means."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import streamlit as st
+
+from pythia.notes.catalogue import catalogue
+from pythia.notes.concept import Concept
+from pythia.report.wording import floor_warning, percent
+from pythia.store import datasets
+from pythia.store.datasets import Dataset
+from pythia.ui.mistakes import explaining
+from pythia.ui.selection import choose_concept, select
+from pythia.workflows.datasets.concepts import add_concept, define_concept
+from pythia.workflows.datasets.importing import Tally
+
+
+def tally_table(tallies: Mapping[str, Tally]) -> None:
+    table = pd.DataFrame(
+        {
+            "Concept": concept,
+            "Present": tally.present,
+            "Absent": tally.absent,
+            "Unlabelled": tally.unlabelled,
+            "Prevalence": percent(tally.prevalence),
+            "Caution": _caution(tally),
+        }
+        for concept, tally in tallies.items()
+    )
+    prevalence = st.column_config.TextColumn(
+        alignment="right",
+        help="Among the labelled notes. The Label page offers likely cases first, so this runs "
+        "high while notes are still unlabelled.",
+    )
+    st.dataframe(
+        table if table["Caution"].any() else table.drop(columns="Caution"),
+        hide_index=True,
+        column_config={"Prevalence": prevalence},
+    )
+
+
+def concept_editor(dataset: Dataset) -> None:
+    concepts = datasets.concepts(dataset.id)
+    with st.expander("Edit definitions and terms, or add a concept", expanded=not concepts):
+        st.caption(
+            "Definitions and terms start from a catalogue that a language model wrote: check them "
+            "against your own practice. A study keeps those it ran with."
+        )
+        editing, adding = st.columns([2, 1], gap="large") if concepts else (None, st.container())
+        with adding, explaining():
+            _adding_form(dataset)
+        if editing:
+            with editing, explaining():
+                _definition_form(dataset, concepts[choose_concept(list(concepts))])
+
+
+def _caution(tally: Tally) -> str:
+    if tally.prevalence is None:
+        return "No note is labelled yet."
+    if not (tally.present and tally.absent):
+        return f"No note is labelled {'absent' if tally.present else 'present'} yet."
+    return floor_warning(tally.prevalence) or ""
+
+
+def _adding_form(dataset: Dataset) -> None:
+    with st.form("add concept", clear_on_submit=True, border=False):
+        name = st.selectbox(
+            "New concept",
+            sorted(concept.name for concept in catalogue()),
+            index=None,
+            placeholder="Choose one, or type your own",
+            accept_new_options=True,
+        )
+        if st.form_submit_button("Add concept"):
+            select(concept=add_concept(dataset.id, name or ""))
+            st.rerun()
+
+
+def _definition_form(dataset: Dataset, concept: Concept) -> None:
+    with st.form(f"define {dataset.id} {concept.name}", border=False):
+        left, right = st.columns([3, 2])
+        definition = left.text_area("What counts as present", concept.definition, height=160)
+        terms = right.text_area("Terms, one a line", "\n".join(concept.terms), height=160)
+        if st.form_submit_button("Save"):
+            define_concept(dataset.id, concept.name, definition, terms.splitlines())
+            st.toast("Saved.")
