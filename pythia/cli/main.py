@@ -9,6 +9,7 @@ from pythia.cli.backup import backup
 from pythia.cli.delete import delete
 from pythia.cli.import_notes import import_notes
 from pythia.cli.list_stored import list_stored
+from pythia.cli.onboard import onboard
 from pythia.cli.open_app import open_app
 from pythia.cli.restore import restore
 from pythia.cli.resume import resume
@@ -23,6 +24,7 @@ app.command()(setup)
 app.command("import")(import_notes)
 app.command()(run)
 app.command()(resume)
+app.command()(onboard)
 app.add_typer(sites, name="sites")
 app.command("list")(list_stored)
 app.command()(backup)

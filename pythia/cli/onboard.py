@@ -1,0 +1,94 @@
+"""`pythia onboard`"""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from pythia.cli.console import AsJson, follow, print_json, remark, say
+from pythia.cli.import_flags import with_import_flags
+from pythia.cli.import_notes import Files, imported
+from pythia.cli.run import share
+
+if TYPE_CHECKING:
+    from pythia.notes.reading.choices import Choices
+    from pythia.workflows.onboarding.results import Standing
+
+
+@with_import_flags
+def onboard(
+    files: Files,
+    *,
+    concept: Annotated[str, typer.Option(metavar="NAME")],
+    seconds_per_note: Annotated[float, typer.Option(help="The time that a note may take.")],
+    notes_to_screen: Annotated[int, typer.Option(min=1, help="For the projected time.")] = 200_000,
+    levers: Annotated[
+        Literal["P", "M", "H", "PM", "PH", "MH", "PMH"],
+        typer.Option(help="What may change: prompt, model, harness."),
+    ] = "PMH",
+    iterations: Annotated[int, typer.Option(min=1, max=50)] = 12,
+    onboarding_notes: Annotated[int, typer.Option(min=10, max=200)] = 40,
+    repeats: Annotated[int, typer.Option(min=1, max=5, help="Runs, each with a new seed.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, max=10**6, help="Of the first run.")] = 0,
+    study: Annotated[str | None, typer.Option(help="Start from this study's detector.")] = None,
+    model: Annotated[str | None, typer.Option(help="Without --study: the first model.")] = None,
+    weight: Annotated[float, share("Without --study: 0 avoids false alarms; 1, misses.")] = 0.5,
+    onboarder: Annotated[str | None, typer.Option(help="The model that picks changes.")] = None,
+    time_afresh: Annotated[
+        bool, typer.Option("--time-afresh", help="Measure again, as on new hardware.")
+    ] = False,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Then validate the nominee; this counts as a look.")
+    ] = False,
+    as_json: AsJson = False,
+    choices: "Choices",
+) -> None:
+    """Find the best detector that fits a time budget. Run it again to resume."""
+    from pythia.optimize.onboarding.ledger import Goal, Lever
+    from pythia.workflows.onboarding.planning import OnboardingChoices, start_onboarding
+    from pythia.workflows.onboarding.results import standing, summary
+    from pythia.workflows.onboarding.validating import validate_nominee
+
+    allowed = tuple(lever for lever in Lever if lever[0].upper() in levers)
+    wanted = OnboardingChoices(
+        concept=concept,
+        goal=Goal(seconds_per_note=seconds_per_note, iterations=iterations, levers=allowed),
+        notes_to_screen=notes_to_screen,
+        study=study,
+        model=model,
+        weight=weight,
+        onboarder=onboarder,
+        onboarding_notes=onboarding_notes,
+        repeats=repeats,
+        seed=seed,
+        time_afresh=time_afresh,
+    )
+    started = start_onboarding(imported(files, choices).id, wanted)
+    follow(standing(started.id).job.id)
+    if validate and any(ledger.nominee for ledger in standing(started.id).ledgers):
+        follow(validate_nominee(started.id))
+    now = standing(started.id)
+    if as_json:
+        print_json(summary(now))
+    else:
+        _tell(now)
+
+
+def _tell(now: "Standing") -> None:
+    from pythia.optimize.onboarding.repeats import best_run
+    from pythia.report.ledger import change_text, fate, found_and_cleared, seconds_text
+    from pythia.workflows.onboarding.wording import description, headline, spread, totals_text
+
+    best, brief = best_run(now.ledgers), now.onboarding.brief
+    for entry in best.entries:
+        by = f" (chosen by {entry.proposal.chosen_by})" if entry.proposal else ""
+        say(f"{entry.number:>2}. {change_text(entry)}{by}")
+        time = seconds_text(entry.seconds_per_note)
+        say(f"    {fate(entry, best)}: {time} a note; {found_and_cleared(entry)}.")
+    say(headline(best, brief))
+    say(description(best, brief))
+    if len(now.ledgers) > 1:
+        say(spread(now.ledgers))
+    if now.totals:
+        say(totals_text(now.totals))
+    elif best.nominee:
+        remark("To validate the nominee, run the same command with --validate.")

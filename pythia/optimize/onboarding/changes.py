@@ -1,0 +1,103 @@
+"""Every single change that can be made to a detector. No model writes a harness."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal, get_args
+
+from pythia.detectors.detector import Detector
+from pythia.detectors.harness import Harness
+from pythia.models.messages import Effort
+from pythia.notes.catalogue import is_known
+from pythia.optimize.edits import Edit, remedies
+from pythia.optimize.history import Cause, Critique
+from pythia.optimize.onboarding.ledger import Lever
+from pythia.optimize.onboarding.reference import Reference
+
+# A prompt edit whose words are found only once it has been chosen.
+Errand = Literal["Write a rule from the errors", "Look up other words in the catalogue"]
+WRITE_A_RULE: Errand = "Write a rule from the errors"
+LOOK_UP_WORDS: Errand = "Look up other words in the catalogue"
+
+_PASSAGES = {2: "2 sentences", 1: "1 sentence", 5: "5 sentences", None: "the whole note"}
+_EFFORTS: dict[str, tuple[Effort, ...]] = {
+    "never": (),
+    "optional": ("off", "low"),
+    "always": ("low", "medium", "high"),
+}
+_MOST_REMEDIES = 3
+# With no error to learn from, the question can still be made stricter.
+_NO_ERROR = Critique(note_id="", missed=False, cause=Cause.STATED)
+
+
+@dataclass(frozen=True)
+class Change:
+    lever: Lever
+    text: str
+    becomes: Detector | Edit | Errand
+    saves_time: bool = False
+
+
+def possible_changes(
+    detector: Detector, feedback: Sequence[Critique], reference: Reference
+) -> list[Change]:
+    return [
+        *_harnesses(detector, reference.probes[detector.model].harness),
+        *_models(detector, reference),
+        *_prompts(detector, feedback),
+    ]
+
+
+def by_cause(feedback: Sequence[Critique]) -> list[list[Critique]]:
+    return [list(group) for _, group in groupby(feedback, lambda each: (each.missed, each.cause))]
+
+
+def does_no_less(one: Detector, other: Detector) -> bool:
+    """Whether `one` puts at least as much work to the same model, and so cannot be faster."""
+    pairs = zip(_work(one.harness), _work(other.harness), strict=True)
+    return one.model == other.model and all(mine >= theirs for mine, theirs in pairs)
+
+
+def _work(harness: Harness) -> tuple[float, ...]:
+    thinking = get_args(Effort).index(harness.effort)
+    return harness.passages or float("inf"), not harness.screening, harness.answer_tokens, thinking
+
+
+def _harnesses(detector: Detector, probed: Harness) -> Iterator[Change]:
+    now = detector.harness
+    yes_no_tokens = (probed if probed.answer == "yes_no" else Harness()).answer_tokens
+    options = {
+        **{f"Read {words}": now.but(passages=count) for count, words in _PASSAGES.items()},
+        "Skip unlikely notes": now.but(screening=True),
+        "Ask about every note": now.but(screening=False),
+        "Answer Yes or No": now.but(answer="yes_no", answer_tokens=yes_no_tokens),
+        "Answer from 1 to 5": now.but(answer="graded", answer_tokens=Harness().answer_tokens),
+        **{f"Thinking: {each}": now.but(effort=each) for each in _EFFORTS[detector.model.thinking]},
+    }
+    for text, harness in options.items():
+        if harness != now:
+            changed = detector.but(harness=harness)
+            yield Change(Lever.HARNESS, text, changed, not does_no_less(changed, detector))
+
+
+def _models(detector: Detector, reference: Reference) -> Iterator[Change]:
+    now = detector.harness
+    for model in sorted(reference.probes.keys() - {detector.model}, key=reference.speed):
+        # Each model answers in the way that its probe found to work.
+        harness = reference.probes[model].harness.but(
+            passages=now.passages, screening=now.screening
+        )
+        faster = reference.speed(model) < reference.speed(detector.model)
+        changed = detector.but(model=model, harness=harness)
+        yield Change(Lever.MODEL, f"Use {model.name}", changed, faster)
+
+
+def _prompts(detector: Detector, feedback: Sequence[Critique]) -> Iterator[Change]:
+    concept, groups = detector.concept.name, by_cause(feedback or [_NO_ERROR])
+    edits = {str(edit): edit for group in groups for edit in remedies(concept, group)}
+    for text, edit in list(edits.items())[:_MOST_REMEDIES]:
+        yield Change(Lever.PROMPT, text, edit)
+    if feedback:
+        yield Change(Lever.PROMPT, WRITE_A_RULE, WRITE_A_RULE)
+    if is_known(concept):
+        yield Change(Lever.PROMPT, LOOK_UP_WORDS, LOOK_UP_WORDS)
