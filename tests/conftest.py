@@ -3,7 +3,12 @@ from hypothesis import settings
 
 from tests.support.scripted_ollama import silent_address
 
-pytest_plugins = ["tests.support.browser", "tests.support.clinic", "tests.support.real_ollama"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.clinic",
+    "tests.support.command",
+    "tests.support.real_ollama",
+]
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
