@@ -73,6 +73,10 @@ def current_validation(study_id: str, concept: str) -> Validation | None:
     return Validation.model_validate_json(value) if value else None
 
 
+def validated_studies() -> set[str]:
+    return {study_id for (study_id,) in rows("SELECT DISTINCT study FROM validations")}
+
+
 def looks(dataset_id: str, concept: str) -> list[Look]:
     query = """
         SELECT look, study, job, detector, happened_at FROM validations
