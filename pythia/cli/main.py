@@ -14,6 +14,7 @@ from pythia.cli.open_app import open_app
 from pythia.cli.restore import restore
 from pythia.cli.resume import resume
 from pythia.cli.run import run, with_default_encoder
+from pythia.cli.screen import screen
 from pythia.cli.setup import setup
 from pythia.cli.sites import sites
 from pythia.errors import PythiaError
@@ -24,6 +25,7 @@ app.command()(setup)
 app.command("import")(import_notes)
 app.command()(run)
 app.command()(resume)
+app.command()(screen)
 app.command()(onboard)
 app.add_typer(sites, name="sites")
 app.command("list")(list_stored)

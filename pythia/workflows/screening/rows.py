@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pythia.detectors.applying import apply_detectors
 from pythia.detectors.detector import AnyDetector, detector_id
 from pythia.detectors.finding import Finding
+from pythia.detectors.sentences import sentence_extents
 from pythia.models.messages import Asker
 from pythia.notes.corpus import Note
 
 # A detector's version and its state ("draft" or "approved"), by its id.
 Versions = Mapping[str, tuple[int | None, str]]
 
-COLUMNS = pa.schema(
+_FOUND = pa.schema(
     {
         "note_id": pa.string(),
         "concept": pa.string(),
@@ -21,8 +23,6 @@ COLUMNS = pa.schema(
         "score": pa.float64(),
         "evidence": pa.string(),
         "detector": pa.string(),
-        "version": pa.int32(),
-        "status": pa.string(),
         "patient_id": pa.string(),
         "date": pa.date32(),
         "characters": pa.int32(),
@@ -34,6 +34,11 @@ def screened_rows(
     asker: Asker, detectors: Sequence[AnyDetector], notes: Sequence[Note], versions: Versions
 ) -> pa.Table:
     """A row for each note and detector, note by note; `.to_pandas()` makes it a DataFrame."""
+    return with_versions(found_rows(asker, detectors, notes), versions)
+
+
+def found_rows(asker: Asker, detectors: Sequence[AnyDetector], notes: Sequence[Note]) -> pa.Table:
+    """The part of the rows that a later approval does not change."""
     findings = apply_detectors(asker, detectors, notes)
     ids = [detector_id(each) for each in detectors]
     rows = [
@@ -44,8 +49,6 @@ def screened_rows(
             "score": finding.score,
             "evidence": _evidence(note, finding),
             "detector": name,
-            "version": versions[name][0],
-            "status": versions[name][1],
             "patient_id": note.patient,
             "date": note.date,
             "characters": len(note.text),
@@ -53,8 +56,22 @@ def screened_rows(
         for note, *found in zip(notes, *findings, strict=True)
         for detector, name, finding in zip(detectors, ids, found, strict=True)
     ]
-    return pa.Table.from_pylist(rows, COLUMNS)
+    return pa.Table.from_pylist(rows, _FOUND)
+
+
+def with_versions(rows: pa.Table, versions: Versions) -> pa.Table:
+    which = pc.index_in(rows["detector"], pa.array(versions, pa.string()))
+    numbers = pa.array([number for number, _ in versions.values()], pa.int32())
+    states = pa.array([state for _, state in versions.values()], pa.string())
+    after = rows.column_names.index("detector") + 1
+    rows = rows.add_column(after, "status", states.take(which))
+    return rows.add_column(after, "version", numbers.take(which))
 
 
 def _evidence(note: Note, finding: Finding) -> str | None:
-    return note.text[slice(*finding.evidence)] if finding.evidence else None
+    """Whole sentences, though a lexicon points only at its term."""
+    if finding.evidence is None:
+        return None
+    start, end = finding.evidence
+    touched = [each for each in sentence_extents(note.text) if each[0] < end and start < each[1]]
+    return note.text[touched[0][0] : touched[-1][1]]

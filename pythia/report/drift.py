@@ -1,0 +1,59 @@
+"""Drift in a clinician's words, and as a table."""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+
+import pandas as pd
+
+from pythia.report.wording import DASH, counted, counts_text, percent
+from pythia.stats.drift import FEWEST_NOTES, Batch, Measure, Profile
+
+_MOVES = {
+    (Measure.FLAG_RATE, "up"): "more notes are flagged",
+    (Measure.FLAG_RATE, "down"): "fewer notes are flagged",
+    (Measure.SCORES, "up"): "scores are higher",
+    (Measure.SCORES, "down"): "scores are lower",
+    (Measure.LENGTHS, "up"): "notes are longer",
+    (Measure.LENGTHS, "down"): "notes are shorter",
+}
+_MOST_MONTHS_NAMED = 4
+
+
+def changes_text(batch: Batch) -> str:
+    if batch.moved is None:
+        return DASH
+    return ", ".join(_MOVES[move] for move in batch.moved.items()) or "no clear change"
+
+
+def drift_text(validation: Profile, whole: Batch, months: Sequence[Batch]) -> str:
+    advice = "The validated figures may not hold here: label an audit sample to find out."
+    if whole.moved is None:
+        return f"There are too few notes to compare with validation: it takes {FEWEST_NOTES}."
+    if whole.moved:
+        return f"These notes have moved since validation: {changes_text(whole)}. {advice}"
+    if moved := [month.name for month in months if month.moved]:
+        named = ", ".join(moved) if len(moved) <= _MOST_MONTHS_NAMED else f"{len(moved)} months"
+        return f"The notes of {named} have moved since validation. {advice}"
+    return (
+        "Flag rate, scores and note lengths show no clear change since validation. It had "
+        f"{counted(validation.notes, 'note')}, so a small change could go unseen."
+    )
+
+
+def drift_table(validation: Profile | None, batches: Sequence[Batch]) -> pd.DataFrame:
+    reference = [Batch("Validation", validation, None)] if validation else []
+    return pd.DataFrame(
+        {
+            "Notes": batch.name,
+            "Flagged": flagged_text(batch.profile),
+            "Mean score": f"{fmean(batch.profile.scores):.2f}" if batch.profile.scores else DASH,
+            "Typical length": counted(round(median(batch.profile.lengths)), "character"),
+            "Against validation": changes_text(batch),
+        }
+        for batch in (*reference, *batches)
+    )
+
+
+def flagged_text(profile: Profile) -> str:
+    rate = profile.flag_rate
+    return f"{counts_text(rate)} ({percent(rate.value)})"

@@ -1,0 +1,99 @@
+"""Whether a batch of screened notes still looks like the notes that a detector was validated on."""
+
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import kolmogorov
+
+from pythia.stats.rates import Rate
+from pythia.values import Value
+
+# The chance of any false warning about an unchanged batch, shared among all the comparisons made.
+FALSE_WARNINGS = 0.05
+FEWEST_NOTES = 20
+# Among many notes even a trivial change is beyond chance, so a change must also be this large:
+# one flag rate as a multiple of the other, or the widest gap between two cumulative distributions.
+_SMALLEST_RATIO = 1.25
+_SMALLEST_GAP = 0.1
+
+Direction = Literal["up", "down"]
+
+
+class Measure(StrEnum):
+    FLAG_RATE = "flag rate"
+    SCORES = "scores"
+    LENGTHS = "note lengths"
+
+
+class Profile(Value):
+    """What one detector made of some notes. Scores and lengths may be a random sample."""
+
+    notes: int
+    flagged: int
+    unanswered: int
+    scores: tuple[float, ...]
+    lengths: tuple[int, ...]
+    # The share of the notes that count as independent, where patients repeat.
+    independence: float = 1.0
+
+    @property
+    def flag_rate(self) -> Rate:
+        return Rate.of(self.flagged, self.notes, self.notes * self.independence)
+
+
+class Batch(NamedTuple):
+    """A run or a month. `moved` is None where it could not be compared."""
+
+    name: str
+    profile: Profile
+    moved: dict[Measure, Direction] | None
+
+
+def moves(validation: Profile, batch: Profile, batches: int = 1) -> dict[Measure, Direction] | None:
+    """The measures that have clearly moved, or None if there are too few notes to tell.
+
+    `batches` is how many are being compared, since each is another chance of a false warning.
+    """
+    if batch.notes < FEWEST_NOTES:
+        return None
+    level = FALSE_WARNINGS / (len(Measure) * batches)
+    found = {
+        Measure.FLAG_RATE: _rate_move(validation, batch, level),
+        Measure.SCORES: _move(validation.scores, batch.scores, validation.independence, level),
+        Measure.LENGTHS: _move(validation.lengths, batch.lengths, validation.independence, level),
+    }
+    return {measure: direction for measure, direction in found.items() if direction}
+
+
+def _rate_move(before: Profile, after: Profile, level: float) -> Direction | None:
+    from scipy.stats import fisher_exact  # slow to import, and a screening job has no use for it
+
+    low, high = sorted(each.flagged / each.notes for each in (before, after))
+    table = [
+        [round(count * each.independence) for count in (each.flagged, each.notes - each.flagged)]
+        for each in (before, after)
+    ]
+    large = high > low * _SMALLEST_RATIO or 1 - low > (1 - high) * _SMALLEST_RATIO
+    if not large or fisher_exact(table).pvalue >= level:
+        return None
+    return "up" if after.flagged / after.notes == high else "down"
+
+
+def _move(
+    before: Sequence[float], after: Sequence[float], independence: float, level: float
+) -> Direction | None:
+    """Kolmogorov and Smirnov's test, with the validation notes at their effective number."""
+    if not before or not after:
+        return None
+    values = np.union1d(before, after)
+    below = [
+        np.searchsorted(np.sort(each), values, "right") / len(each) for each in (before, after)
+    ]
+    gap = max(below[0] - below[1], key=abs)
+    size = 1 / (1 / (len(before) * independence) + 1 / len(after))
+    if abs(gap) < _SMALLEST_GAP or kolmogorov(abs(gap) * math.sqrt(size)) >= level:
+        return None
+    return "up" if gap > 0 else "down"

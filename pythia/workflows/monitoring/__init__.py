@@ -1,0 +1,1 @@
+"""Watching a detector at work: whether its notes have drifted, and what an audit finds."""

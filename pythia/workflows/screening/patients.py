@@ -1,0 +1,79 @@
+"""Rolling a run's results up to patients."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from pythia.errors import BadInput
+from pythia.stats.phenotype import Phenotype, Sighting
+from pythia.store import screened
+from pythia.store.screening import Screening
+from pythia.workflows.screening.folder import RunFolder
+from pythia.workflows.screening.summary import summary_of
+from pythia.workflows.screening.usable import standings_of
+
+NO_PATIENTS = "The notes have no patient ids, so they cannot be rolled up to patients."
+
+
+def concepts_of(run: Screening) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(run.detectors.values()))
+
+
+def phenotype(concepts: Sequence[str], at_least: int, within_days: int | None) -> Phenotype:
+    if at_least > len(concepts):
+        raise BadInput(
+            f"Nobody can have {at_least} of {len(concepts)} concepts: ask for fewer, or add some."
+        )
+    return Phenotype(concepts=tuple(concepts), at_least=at_least, within_days=within_days)
+
+
+def patient_rows(run: Screening, rule: Phenotype) -> Iterator[pa.Table]:
+    """A row for each patient. A note counts for a concept if any of its detectors flagged it."""
+    folder = RunFolder(run.id)
+    if not summary_of(folder).notes_with_patient:
+        raise BadInput(NO_PATIENTS)
+    states = ", ".join(sorted({each.state for each in standings_of(run.detectors).values()}))
+    columns = pa.schema(
+        {
+            "patient_id": pa.string(),
+            "phenotype": pa.string(),
+            "first_met": pa.date32(),
+            "notes": pa.int64(),
+            **{_column(concept): pa.int64() for concept in rule.concepts},
+            "unanswered": pa.int64(),
+            "status": pa.string(),
+        }
+    )
+    rows = folder.rows("note_id", "concept", "result", "patient_id", "date")
+    for page in screened.patients(rows, folder.path):
+        judged = [_row(each, rule, len(run.detectors)) | {"status": states} for each in page]
+        yield pa.Table.from_pylist(judged, columns)
+
+
+def outcomes(run: Screening, rule: Phenotype) -> Counter[str]:
+    pages = patient_rows(run, rule)
+    return Counter(outcome for page in pages for outcome in page["phenotype"].to_pylist())
+
+
+def _row(patient: dict[str, Any], rule: Phenotype, detectors: int) -> dict[str, object]:
+    sightings = {
+        (each["note"], Sighting(each["concept"], each["date"], each["result"] == "present"))
+        for each in patient["findings"]
+        if each["concept"] in rule.concepts
+    }
+    flagged = Counter(each.concept for _, each in sightings if each.answered)
+    outcome, day = rule.judge(each for _, each in sightings)
+    return {
+        "patient_id": patient["patient_id"],
+        "phenotype": outcome,
+        "first_met": day,
+        "notes": patient["rows"] // detectors,
+        **{_column(concept): flagged[concept] for concept in rule.concepts},
+        "unanswered": len(sightings) - flagged.total(),
+    }
+
+
+def _column(concept: str) -> str:
+    return f"notes with {concept}"

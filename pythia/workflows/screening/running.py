@@ -1,0 +1,162 @@
+"""A screening job: read the notes, then time a trial, screen them, or retry the unanswered."""
+
+import time
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from pythia.models.asking import MemoryAnswers
+from pythia.store import jobs, screening
+from pythia.workflows.jobs.run import JobRun
+from pythia.workflows.screening.asking import BatchAsker, Journal
+from pythia.workflows.screening.folder import RunFolder
+from pythia.workflows.screening.intake import take_in
+from pythia.workflows.screening.rows import found_rows
+from pythia.workflows.screening.runs import Task
+from pythia.workflows.screening.summary import summary_of
+from pythia.workflows.screening.usable import usable_detectors
+
+_TRIAL_SECONDS = 5
+# With a slow model a batch takes long, so a job also gives way inside one after this long.
+_LONGEST_TURN_SECONDS = 60
+# Looking opens the store, which would slow down a lexicon's quick batches.
+_LOOK_EVERY_SECONDS = 2
+
+
+def run_screening(run: JobRun) -> None:
+    task, work = Task.model_validate_json(run.job.payload), _Work(run)
+    if task.step == "estimate":
+        work.estimate()
+        return
+    run.begin(f"Screening {work.intake.notes:,} notes")
+    if task.cluster:
+        work.screen_on(task.cluster)
+    else:
+        work.screen()
+    if task.step == "retry":
+        work.retry()
+    run.begin("Adding up the results")
+    summary_of(work.folder)
+
+
+class _Work:
+    def __init__(self, run: JobRun) -> None:
+        self._run = run
+        stored = screening.screening(run.job.subject)
+        self._ids = list(stored.detectors)
+        self._detectors = usable_detectors(self._ids)
+        self.folder = RunFolder(stored.id)
+        self.intake = self.folder.intake() or take_in(run, stored, self._detectors)
+        sizes, finished = self.intake.batch_sizes, set(self.folder.finished())
+        self._waiting = [number for number in range(len(sizes)) if number not in finished]
+        self._done = sum(sizes[number] for number in finished)
+        self._shown = 0.0
+        self._started, self._next_look = time.monotonic(), 0.0
+
+    def estimate(self) -> None:
+        """The trial's answers are kept for the first batch, so it costs nothing extra."""
+        self._run.begin("Timing a few notes")
+        asker = BatchAsker(
+            lambda: self._run.asker,
+            Journal(self.folder.answers / "0", self._run.answers),
+            lambda share: self._run.stop_if_asked(),
+        )
+        first, *others = self.folder.batch(0)
+        found_rows(asker, self._detectors, [first])  # loading the model is not part of the pace
+        timed, started = 0, time.perf_counter()
+        while timed < len(others) and time.perf_counter() - started < _TRIAL_SECONDS:
+            # Doubling the number asked together lets a server with several slots show its pace.
+            notes = others[timed : 2 * timed + 1]
+            found_rows(asker, self._detectors, notes)
+            timed += len(notes)
+        pace = (time.perf_counter() - started) / max(timed, 1)
+        self.folder.save_intake(self.intake.but(estimated_seconds=pace * self.intake.notes))
+
+    def screen(self) -> None:
+        for number in self._waiting:
+            self._screen_batch(number)
+            self._between_batches()
+
+    def screen_on(self, address: str) -> None:
+        from pythia.workflows.screening.cluster import connected  # Dask is an extra
+
+        def keep(number: int, rows: pa.Table, calls: int) -> None:
+            self._run.job = self._run.job.but(model_calls=self._run.job.model_calls + calls)
+            self._keep(number, rows)
+
+        def may_go_on() -> bool:
+            self._run.stop_if_asked()
+            return not (self._turn_is_over() and self._time_to_look() and jobs.queued())
+
+        with connected(address, self._detectors) as cluster:
+            while self._done < self.intake.notes:
+                finished = set(self.folder.finished())
+                cluster.screen(
+                    self.folder, [n for n in self._waiting if n not in finished], keep, may_go_on
+                )
+                if self._done < self.intake.notes:
+                    self._run.give_way_if_others_wait()
+
+    def retry(self) -> None:
+        """Ask afresh about each unanswered row, once in this job however often it is resumed."""
+        self._run.begin("Asking again about the unanswered")
+        self.folder.answers.mkdir(exist_ok=True)
+        numbers = self.folder.finished()
+        for number in numbers:
+            retried = self.folder.answers / f"retried-{self._run.job.id}-{number}"
+            results = self.folder.part(number, ["result"])["result"].to_pylist()
+            if "unanswered" in results and not retried.exists():
+                self._retry_batch(number, results)
+                retried.touch()
+                self._between_batches()
+            self._run.advance(number + 1, len(numbers))
+
+    def _screen_batch(self, number: int) -> None:
+        notes = self.folder.batch(number)
+
+        def on_progress(share: float) -> None:
+            self._show(self._done + share * len(notes))
+            if self._turn_is_over() and self._time_to_look():
+                self._run.give_way_if_others_wait()
+
+        journal = Journal(self.folder.answers / str(number), self._run.answers)
+        asker = BatchAsker(lambda: self._run.asker, journal, on_progress)
+        self._keep(number, found_rows(asker, self._detectors, notes))
+        journal.discard()
+
+    def _retry_batch(self, number: int, results: Sequence[str]) -> None:
+        notes, part = self.folder.batch(number), self.folder.part(number)
+        journal = Journal(self.folder.answers / f"retry-{number}", MemoryAnswers())
+        asker = BatchAsker(lambda: self._run.asker, journal, lambda _: self._run.stop_if_asked())
+        rows = part.to_pylist()
+        for place, result in enumerate(results):
+            if result == "unanswered":
+                note, detector = divmod(place, len(self._detectors))
+                again = found_rows(asker, [self._detectors[detector]], [notes[note]])
+                [rows[place]] = again.to_pylist()
+        self.folder.save_part(number, pa.Table.from_pylist(rows, part.schema))
+        journal.discard()
+
+    def _keep(self, number: int, rows: pa.Table) -> None:
+        self.folder.save_part(number, rows)
+        self._done += self.intake.batch_sizes[number]
+        self._show(self._done)
+
+    def _show(self, notes: float) -> None:
+        self._shown = max(self._shown, notes)
+        self._run.advance(int(self._shown), self.intake.notes)
+
+    def _between_batches(self) -> None:
+        if self._time_to_look():
+            self._run.give_way_if_others_wait()
+
+    def _turn_is_over(self) -> bool:
+        return time.monotonic() - self._started > _LONGEST_TURN_SECONDS
+
+    def _time_to_look(self) -> bool:
+        """Also ends the job if a detector has been retired meanwhile."""
+        if time.monotonic() < self._next_look:
+            return False
+        usable_detectors(self._ids)
+        self._next_look = time.monotonic() + _LOOK_EVERY_SECONDS
+        return True

@@ -1,0 +1,149 @@
+"""Starting a screening run, carrying on with it, seeing where it stands, and deleting it."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pythia.errors import BadInput
+from pythia.notes.reading.reader import Choices, Source, stream_notes
+from pythia.report.wording import counted
+from pythia.store import audit, screening
+from pythia.store.database import now, store_lock, transaction
+from pythia.store.jobs import Job
+from pythia.store.purging import purge
+from pythia.store.screening import Screening
+from pythia.values import Value
+from pythia.workflows.datasets.deleting import delete_dataset
+from pythia.workflows.jobs import queue
+from pythia.workflows.jobs.wording import duration
+from pythia.workflows.people import current_person
+from pythia.workflows.screening.folder import Intake, RunFolder, whole_file
+from pythia.workflows.screening.sources import digest_of
+from pythia.workflows.screening.usable import standings_of, usable_detectors
+from pythia.workflows.studies.titles import local_time
+
+# So many notes are read at once, to settle most doubts about a file before anything is stored.
+_FIRST_LOOK = 200
+
+
+class Task(Value):
+    step: Literal["estimate", "screen", "retry"]
+    cluster: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    # The job under way, or else the one that was queued last.
+    job: Job | None
+    intake: Intake | None
+    screened: int
+    model_calls: int
+
+    @property
+    def finished(self) -> bool:
+        return self.intake is not None and self.screened == self.intake.notes
+
+
+def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> Screening:
+    """The same contents, choices and detectors are the same run, so nothing is done twice."""
+    ids = list(dict.fromkeys(detector_ids))
+    if not ids:
+        raise BadInput("Choose at least one detector.")
+    concepts = [each.concept.name for each in usable_detectors(ids)]
+    if not list(islice(stream_notes(source, choices), _FIRST_LOOK)):
+        raise BadInput(f"{source.name} holds no notes to screen.")
+    digest = digest_of(source)
+    identity = json.dumps([digest, choices.model_dump_json(), sorted(ids)])
+    run_id = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    new = Screening(
+        id=run_id,
+        name=source.name,
+        path=str(
+            source.data.absolute() if isinstance(source.data, Path) else _kept(run_id, source)
+        ),
+        digest=digest,
+        choices=choices,
+        detectors=dict(zip(ids, concepts, strict=True)),
+        created_at=now(),
+    )
+    with transaction():
+        same = next((each for each in screening.all_screenings() if each.id == run_id), None)
+        if same is None:
+            used = ", ".join(f"{name} ({s.label})" for name, s in standings_of(ids).items())
+            audit.record(current_person(), "screening", run_id, detail=f"detectors {used}")
+        # The file may have moved, but the parts keep the first order of the detectors.
+        run = same.but(path=new.path) if same else new
+        screening.save_screening(run)
+    folder = RunFolder(run_id)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    if folder.intake():
+        folder.discard_upload()
+    return run
+
+
+def changed_since(run: Screening) -> Screening | None:
+    """The latest earlier run of the same path, if the file had other contents then."""
+    earlier = (each for each in screening.all_screenings() if each.created_at < run.created_at)
+    latest = next((each for each in earlier if each.path == run.path), None)
+    return latest if latest and latest.digest != run.digest else None
+
+
+def start(run: Screening, task: Task) -> str:
+    """The id of the job that does it: one that was cut short is resumed."""
+    usable_detectors(list(run.detectors))
+    same = [job for job in queue.jobs_of(run.id) if job.payload == task.model_dump_json()]
+    if same and same[-1].resumable:
+        queue.resume(same[-1].id)
+        return same[-1].id
+    return queue.enqueue("screening", run.id, run.id, task)
+
+
+def status_of(run: Screening) -> Status:
+    jobs, folder = queue.jobs_of(run.id), RunFolder(run.id)
+    job = max(jobs, key=lambda job: (job.active, job.queued_at), default=None)
+    intake = folder.intake()
+    screened = sum(intake.batch_sizes[number] for number in folder.finished()) if intake else 0
+    return Status(job, intake, screened, sum(each.model_calls for each in jobs))
+
+
+def estimate_text(run: Screening, intake: Intake) -> str:
+    work = f"{counted(intake.notes, 'note')} and {counted(len(run.detectors), 'detector')}"
+    if intake.estimated_seconds is None:
+        return f"{work}."
+    return f"{work}: about {duration(intake.estimated_seconds)}, going by the first few notes."
+
+
+def run_titles() -> dict[str, str]:
+    return {
+        each.id: f"{each.name} · {counted(len(each.detectors), 'detector')} · "
+        f"{local_time(each.created_at)} · {each.id[:4]}"
+        for each in screening.all_screenings()
+    }
+
+
+def delete_run(run_id: str) -> None:
+    """With its audit samples, which are copies of its notes."""
+    # Under one lock, so that no job can start between the look and the purge.
+    with store_lock():
+        if any(job.active for job in queue.jobs_of(run_id)):
+            raise BadInput("This run is still at work. Stop it, then delete it.")
+        for sample in screening.audit_samples(run_id).values():
+            delete_dataset(sample.dataset)
+        if run_id in run_titles():
+            purge(run_id)
+            audit.record(current_person(), "deletion", run_id, detail="screening run")
+
+
+def _kept(run_id: str, upload: Source) -> Path:
+    """An upload lives in the browser's session, so the worker needs a copy."""
+    file = RunFolder(run_id).upload / re.sub(r'[\\/:*?"<>|\0]', "_", upload.name)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with upload.binary() as stream, whole_file(file) as copy:
+        shutil.copyfileobj(stream, copy)
+    return file

@@ -1,0 +1,85 @@
+"""Detectors without a study, screening in one call, and a Dask cluster on loopback."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from pythia.detectors.detector import Detector, detector_id
+from pythia.detectors.prompt import seed_prompt
+from pythia.models.connection import connect
+from pythia.notes.concept import Concept
+from pythia.notes.reading.reader import Choices, Source
+from pythia.store.detectors import add_detectors
+from pythia.workflows.jobs import worker
+from pythia.workflows.screening import runs
+from pythia.workflows.screening.output import result_rows
+from tests.support.scripted_ollama import CHAT_MODEL
+
+
+def prompt_detector(name, **changes):
+    concept, model = Concept(name=name, terms=(name,)), connect().model(CHAT_MODEL)
+    return Detector(concept=concept, prompt=seed_prompt(name), model=model, **changes)
+
+
+def stored(*detectors):
+    add_detectors(detectors)
+    return [detector_id(each) for each in detectors]
+
+
+def opened(file, ids):
+    return runs.open_run(Source.at(file), Choices(), ids)
+
+
+def perform(run, step="screen", cluster=None):
+    """The job as it ended. Needs the `inline_worker` fixture."""
+    runs.start(run, runs.Task(step=step, cluster=cluster))
+    worker.work()
+    return runs.status_of(run).job
+
+
+def screened(file, ids):
+    run = opened(file, ids)
+    job = perform(run)
+    assert job.state == "done", job.message
+    return run
+
+
+def rows_of(run):
+    return pa.concat_tables(result_rows(run)).to_pylist()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.05)
+
+
+@contextmanager
+def local_cluster(ollamas):
+    """Yields the scheduler's address, and a worker process for each scripted server."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **options) as cluster:
+        address = cluster.scheduler_address
+        flags = ["--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+        workers = [
+            subprocess.Popen(
+                [sys.executable, "-m", "distributed.cli.dask_worker", address, *flags],
+                env=os.environ | {"OLLAMA_HOST": ollama.url},
+                stderr=subprocess.DEVNULL,
+            )
+            for ollama in ollamas
+        ]
+        try:
+            wait_until(lambda: len(cluster.scheduler.running) == len(workers))
+            yield address, workers
+        finally:
+            for each in workers:
+                each.kill()
+                each.wait()
