@@ -51,7 +51,7 @@ def general() -> None:
         )
         st.caption(
             "More is quicker on a GPU with memory to spare; on a CPU, keep 1. Pythia restarts its "
-            "own Ollama to match. For your own Ollama, set `OLLAMA_NUM_PARALLEL` to the same number."
+            "own Ollama to match. For your own Ollama, set `OLLAMA_NUM_PARALLEL` likewise."
         )
         threads = st.number_input(
             "Processor cores for the model", 1, value=settings.model_threads, placeholder="All"

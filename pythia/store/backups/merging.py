@@ -19,6 +19,7 @@ _KEYS = {
     "iterations": "study, concept, number",
     "labels": "dataset, version, concept, note",
     "notes": "dataset, id",
+    "reviews": "dataset, concept, note, stage",
     "sides": "dataset, kind, seed, concept, note",
     "splits": "dataset, kind, seed",
     "sweeps": "study, concept, weight",

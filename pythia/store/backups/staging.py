@@ -48,8 +48,8 @@ def stage(archive: Archive) -> dict[str, pyarrow.Table]:
                 if job.active:
                     jobs.set_state(job.id, jobs.State.INTERRUPTED, _RESTORED_JOB)
             return {
-                name: connection.execute(
-                    f"SELECT * FROM {name} WHERE {condition}", [archive.dataset]
+                name: connection.sql(
+                    f"SELECT * FROM {name} WHERE {condition}", params=[archive.dataset]
                 ).to_arrow_table()
                 for name, condition in owned(schema()).items()
             }
