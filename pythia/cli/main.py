@@ -11,6 +11,7 @@ from pythia.cli.import_notes import import_notes
 from pythia.cli.list_stored import list_stored
 from pythia.cli.onboard import onboard
 from pythia.cli.open_app import open_app
+from pythia.cli.report import report
 from pythia.cli.restore import restore
 from pythia.cli.resume import resume
 from pythia.cli.run import run, with_default_encoder
@@ -25,6 +26,7 @@ app.command()(setup)
 app.command("import")(import_notes)
 app.command()(run)
 app.command()(resume)
+app.command()(report)
 app.command()(screen)
 app.command()(onboard)
 app.add_typer(sites, name="sites")

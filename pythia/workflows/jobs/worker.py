@@ -23,6 +23,7 @@ HANDLERS = {
     "sweep": "pythia.workflows.tuning.sweeping:run_sweep",
     "screening": "pythia.workflows.screening.running:run_screening",
     "bert": "pythia.workflows.studies.bert:run_bert",
+    "revalidate": "pythia.workflows.approvals.model_changes:run_revalidation",
     "onboarding": "pythia.workflows.onboarding.running:run_onboarding",
     "setup": "pythia.workflows.model_jobs:run_setup",
     "pull": "pythia.workflows.model_jobs:run_pull",

@@ -1,0 +1,61 @@
+"""Where the marks of the displacement plot go. The report draws them as plain SVG.
+
+The app's Plotly figure would bring several megabytes of script, or need a browser to draw it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pythia.stats.displacement import Displacement, Group, Point, by_group, displacements
+from pythia.stats.results import ConceptResult, Method
+
+# In both directions, from the lower left corner of the axes, with y running upwards.
+SIDE = 200
+# With more concepts in a panel, numbers at the arrows' heads would cover one another.
+_MOST_NUMBERED = 8
+_LABEL_ROOM = 14
+
+Place = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Panel:
+    group: Group
+    moves: list[Displacement]
+    # The lowest rate on both axes, in per cent.
+    start: int
+
+    @property
+    def ticks(self) -> dict[int, float]:
+        step = (100 - self.start) // 4
+        return {rate: self._along(rate / 100) for rate in range(self.start, 101, step)}
+
+    def place(self, point: Point) -> Place:
+        return self._along(point.specificity), SIDE - self._along(point.sensitivity)
+
+    @property
+    def numbers(self) -> dict[Place, list[int]]:
+        """Each concept's number in the list below the panel. Heads that are close share a label."""
+        labels: dict[Place, list[int]] = defaultdict(list)
+        if len(self.moves) <= _MOST_NUMBERED:
+            for number, move in enumerate(self.moves, 1):
+                head = self.place(move.end)
+                labels[next((at for at in labels if _close(at, head)), head)].append(number)
+        return labels
+
+    def _along(self, rate: float) -> float:
+        return round(SIDE * (100 * rate - self.start) / (100 - self.start), 1)
+
+
+def panels(results: Sequence[ConceptResult], comparator: Method) -> list[Panel]:
+    """One for each group that has concepts, all on one scale."""
+    moves = displacements(results, comparator)
+    points = [point for move in moves for point in (move.start, move.end)]
+    lowest = min((min(each.sensitivity, each.specificity) for each in points), default=0)
+    start = next(start for start in (80, 60, 0) if start <= 100 * lowest)
+    return [Panel(group, found, start) for group, found in by_group(moves).items() if found]
+
+
+def _close(one: Place, other: Place) -> bool:
+    return max(abs(one[0] - other[0]), abs(one[1] - other[1])) < _LABEL_ROOM

@@ -1,0 +1,79 @@
+"""Filling the report's templates. Every value is escaped, and a misspelt name is an error."""
+
+import datetime
+import tomllib
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from pythia.notes.catalogue import readable
+from pythia.report import wording
+from pythia.report.board import plot, subgroups
+from pythia.report.board.contents import Contents
+from pythia.report.style import METHOD_COLOURS
+from pythia.stats.mcnemar import mcnemar
+from pythia.stats.means import mean_rates
+from pythia.stats.projection import per_thousand, ppv_at
+from pythia.stats.rates import rates_of
+from pythia.stats.results import Method, methods_in
+from pythia.stats.transfer import transfer_gap
+from pythia.store.approvals import QUESTIONS
+
+# In order. Each has a template of the same name.
+SECTIONS = {
+    "use": "Intended use and limits",
+    "flow": "Flow of notes",
+    "results": "Results on validation notes",
+    "unanswered": "Unanswered notes",
+    "comparators": "Comparison with other methods",
+    "transfer": "From development to validation",
+    "subgroups": "Subgroups",
+    "prevalence": "What to expect at local prevalence",
+    "prompts": "Detectors and their prompt history",
+    "model": "Model, settings and compute",
+    "looks": "Looks at the validation notes",
+    "sign_offs": "Sign-offs",
+    "data": "Where data goes",
+    "guidelines": "Map to TRIPOD-LLM and STARD-AI",
+}
+_FOLDER = Path(__file__).parent
+
+
+def render(contents: Contents, made_at: datetime.datetime) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "readable": readable,
+        "percent": wording.percent,
+        "points": wording.points,
+        "counted": wording.counted,
+        "rate": wording.rate_text,
+        "estimate": wording.estimate_text,
+        "number": "{:,}".format,
+        "utc": _utc,
+    }
+    for helper in (rates_of, mcnemar, mean_rates, ppv_at, per_thousand, transfer_gap, Method):
+        environment.globals[helper.__name__] = helper
+    environment.globals |= {"wording": wording, "plot": plot, "colours": METHOD_COLOURS}
+    return environment.get_template("report.html").render(
+        report=contents,
+        plan=contents.study.plan,
+        methods=methods_in(contents.results),
+        sections=SECTIONS,
+        questions=QUESTIONS,
+        smallest_cell=subgroups.SMALLEST_CELL,
+        topics=tomllib.loads((_FOLDER / "guidelines.toml").read_text(encoding="utf-8"))["topics"],
+        made_at=made_at,
+        version=version("pythia-clinical"),
+    )
+
+
+def _utc(stored: datetime.datetime) -> str:
+    """The report travels, so its times do not depend on where it was made."""
+    return f"{stored.day} {stored:%b %Y, %H:%M} UTC"

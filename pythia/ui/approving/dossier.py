@@ -1,0 +1,88 @@
+"""The detector and its evidence, as a signer reads them."""
+
+import streamlit as st
+
+from pythia.report.board.dossier import Dossier
+from pythia.report.style import method_name
+from pythia.report.wording import OUTCOME_NAMES, counted, percent, rate_text, verdict_reason
+from pythia.stats.counts import Counts
+from pythia.stats.rates import rates_of
+from pythia.stats.results import Method
+from pythia.stats.verdict import Outcome
+from pythia.ui.links import next_step
+from pythia.ui.text import changes_box, plain, text_box
+from pythia.workflows.approvals.reviewing import Review
+from pythia.workflows.studies.titles import model_title
+
+_TONES = {
+    Outcome.MEETS: st.success,
+    Outcome.NOT_ENOUGH_EVIDENCE: st.warning,
+    Outcome.FALLS_SHORT: st.error,
+}
+
+
+def show_detector(dossier: Dossier) -> None:
+    detector = dossier.detector
+    st.markdown("**Definition**")
+    st.text(detector.concept.definition or "None was written: the model goes by the name alone.")
+    st.markdown("**The exact request**")
+    text_box(dossier.request_text)
+    st.markdown("**Changes from the seed prompt**")
+    if dossier.changes:
+        changes_box(dossier.changes)
+    else:
+        st.text("None: the seed prompt was kept.")
+    st.markdown("**Terms**")
+    st.text(", ".join(detector.concept.terms) or "None.")
+    if dossier.added_terms:
+        st.caption(plain(f"Added since the seed: {', '.join(dossier.added_terms)}"))
+    st.markdown("**Operating point**")
+    st.text(dossier.operating_point)
+    st.caption(
+        plain(
+            f"Model {model_title(detector.model)}, digest {detector.model.digest[:12]}. "
+            f"Detector SHA-256 {dossier.sha256}"
+        )
+    )
+
+
+def show_evidence(review: Review) -> None:
+    dossier = review.dossier
+    verdict, targets, result = dossier.verdict, dossier.targets, dossier.result
+    mark = " (exploratory)" if dossier.exploratory else ""
+    _TONES[verdict.outcome](
+        f"**{OUTCOME_NAMES[verdict.outcome]}{mark}.** {verdict_reason(verdict)}"
+    )
+    st.caption(
+        f"On {counted(len(result.validation.truth), 'validation note')}. Targets: find "
+        f"{percent(targets.sensitivity)} of cases, clear {percent(targets.specificity)} of others."
+    )
+    rows = []
+    for method in result.methods:
+        rates = rates_of(result.validation, method)
+        name = (
+            "This detector" if method is Method.PYTHIA else method_name(method, review.method_names)
+        )
+        rows.append(
+            {
+                "Method": plain(name),
+                "Cases found": rate_text(rates.sensitivity),
+                "Others cleared": rate_text(rates.specificity),
+            }
+        )
+    st.table(rows, border="horizontal", hide_index=True)
+    for caution in dossier.cautions:
+        st.warning(plain(caution))
+    st.markdown("**Errors**")
+    st.text(
+        f"Validation notes: {_errors(dossier.rates.counts)}\n"
+        f"Development notes: {_errors(result.development.counts(Method.PYTHIA))}"
+    )
+    next_step("Read the development errors", "errors")
+
+
+def _errors(counts: Counts) -> str:
+    return (
+        f"{counts.fn:,} missed, {counted(counts.fp, 'false alarm')}, "
+        f"{counts.unanswered:,} unanswered, of {counts.total:,}."
+    )

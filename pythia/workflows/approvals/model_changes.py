@@ -1,0 +1,93 @@
+"""A model that is no longer the one that was validated, and validating again with the new one."""
+
+from collections.abc import Iterator
+
+from pythia.detectors.applying import read_signals
+from pythia.detectors.detector import Detector
+from pythia.errors import ModelUnavailable
+from pythia.models.connection import connect
+from pythia.models.messages import Model
+from pythia.models.server import Server
+from pythia.optimize.assessment import assess_with
+from pythia.optimize.specialist import with_similarity_floor
+from pythia.store import studies, validations
+from pythia.store.jobs import Job
+from pythia.store.studies import Study
+from pythia.values import Value
+from pythia.workflows.jobs.queue import enqueue, jobs_of
+from pythia.workflows.jobs.run import JobRun
+from pythia.workflows.studies.material import Material
+from pythia.workflows.studies.validating import Selection, validate
+
+KIND = "revalidate"
+
+
+class Renewal(Value):
+    concepts: tuple[str, ...]
+
+
+def changed_models(detector: Detector) -> list[Model]:
+    """The installed models that have the detector's names but other digests.
+
+    One that cannot be reached just now is not known to have changed, and every use checks again.
+    """
+    try:
+        server = connect()
+    except ModelUnavailable:
+        return []
+    return list(_changed(server, detector))
+
+
+def request_revalidation(study: Study, concepts: list[str]) -> None:
+    enqueue(KIND, study.id, study.plan.dataset, Renewal(concepts=tuple(concepts)))
+
+
+def latest_revalidation(study: Study, concept: str) -> Job | None:
+    for job in reversed(jobs_of(study.id)):
+        if job.kind == KIND and concept in Renewal.model_validate_json(job.payload).concepts:
+            return job
+    return None
+
+
+def run_revalidation(run: JobRun) -> None:
+    """The wording and the weight stay. The score is fitted again, to the new model's answers."""
+    study, server = studies.study(run.job.subject), connect()
+    current, material = validations.current_validations(study.id), Material.of(study.plan)
+    run.begin("Reading the development notes with the changed model")
+    work = []
+    for concept in Renewal.model_validate_json(run.job.payload).concepts:
+        old, task = current[concept].detector, material.task(concept)
+        new = old.but(
+            model=_installed(server, old.model),
+            embedder=old.embedder and _installed(server, old.embedder),
+        )
+        # A second tab may have asked too, and that must not cost a look.
+        if new != old:
+            work.append((task, with_similarity_floor(run.asker, new, task)))
+    if not work:
+        return
+    signals = read_signals(run.asker, [(new, task.notes) for task, new in work], run.focus)
+    chosen = [
+        Selection(
+            task,
+            current[task.concept].iteration,
+            assess_with(task, new, read, new.calibration.sources if new.calibration else ()),
+            changes=("Use the changed model",),
+        )
+        for (task, new), read in zip(work, signals, strict=True)
+    ]
+    validate(run, study, material, chosen)
+
+
+def _installed(server: Server, model: Model) -> Model:
+    installed = server.model(model.name)
+    return model if installed.digest == model.digest else installed
+
+
+def _changed(server: Server, detector: Detector) -> Iterator[Model]:
+    for model in filter(None, [detector.model, detector.embedder]):
+        try:
+            if (installed := _installed(server, model)) != model:
+                yield installed
+        except ModelUnavailable:
+            continue

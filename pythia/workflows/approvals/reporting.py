@@ -1,0 +1,99 @@
+"""Making a study's board report from the store alone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pythia.errors import BadInput
+from pythia.models.address import host_of, is_local
+from pythia.notes.corpus import Note
+from pythia.report.board.contents import Chapter, Contents, Source, Step
+from pythia.report.board.dossier import Dossier
+from pythia.report.board.rendering import render
+from pythia.report.board.subgroups import subgroup_tables
+from pythia.report.changes import word_changes
+from pythia.store import datasets, iterations, jobs, splits, studies, validations
+from pythia.store.database import now, transaction
+from pythia.store.datasets import Dataset
+from pythia.store.jobs import Usage
+from pythia.store.studies import Study
+from pythia.workflows.approvals.disclosure import Disclosure
+from pythia.workflows.approvals.reviewing import NotValidated, dossiers, statement_of
+from pythia.workflows.exporting import exported
+from pythia.workflows.jobs.wording import duration
+from pythia.workflows.people import current_person
+from pythia.workflows.studies.results import study_results
+from pythia.workflows.studies.titles import model_title
+
+
+def board_report(study: Study) -> bytes:
+    return render(_contents(study), now()).encode()
+
+
+def write_report(study_id: str, file: Path) -> None:
+    # A slip of the hand must not overwrite the notes themselves.
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"The report is a web page: end the name {file.name} with .html.")
+    study = studies.study(study_id)
+    content = board_report(study)
+    with file.open("wb") as output:
+        output.write(exported(content, file.name, study.plan.dataset, current_person()))
+
+
+def _contents(study: Study) -> Contents:
+    guard = Disclosure(study.plan.dataset)
+    with transaction():
+        found = study_results(study)
+        if not found.validations:
+            raise NotValidated
+        dataset, notes = datasets.dataset(study.plan.dataset), datasets.notes(study.plan.dataset)
+        statement, work = statement_of(study, guard), jobs.jobs(study.id)
+        chapters = [_chapter(study, dossier, guard) for dossier in dossiers(found, guard)]
+    detectors = [each.detector for each in found.validations.values()]
+    usage = Usage(**{name: sum(getattr(job, name) for job in work) for name in Usage.model_fields})
+    hosts = {job.ollama_host for job in work if job.model_calls}
+    return Contents(
+        study=study,
+        source=_source(dataset, notes, guard),
+        statement=statement,
+        chapters=chapters,
+        subgroups=subgroup_tables(found.results, notes),
+        method_names=found.names,
+        bert=list(found.bert.values()),
+        models={each.model: model_title(each.model) for each in detectors},
+        embedders=list(dict.fromkeys(each.embedder for each in detectors if each.embedder)),
+        usage=usage,
+        duration=duration(usage.seconds),
+        other_hosts=sorted({host_of(host) for host in hosts if not is_local(host)}),
+    )
+
+
+def _chapter(study: Study, dossier: Dossier, guard: Disclosure) -> Chapter:
+    dataset, concept = study.plan.dataset, dossier.result.concept
+    unblindings = [
+        each.but(reason=guard.shown(each.reason)) for each in splits.unblindings(dataset, concept)
+    ]
+    looks = validations.looks(dataset, concept)
+    return Chapter(dossier, _steps(study, concept, guard), looks, unblindings)
+
+
+def _steps(study: Study, concept: str, guard: Disclosure) -> list[Step]:
+    history = iterations.history(study.id, concept)
+    masked = {each.number: guard.masked(each.detector) for each in history}
+    steps = []
+    for each in history:
+        new, old = masked[each.number], masked[each.number if each.parent is None else each.parent]
+        changes = word_changes(old.prompt.text, new.prompt.text)
+        terms = [term for term in new.concept.terms if term not in old.concept.terms]
+        steps.append(Step(each.number, each.parent, each.by_clinician, changes, terms, each.counts))
+    return steps
+
+
+def _source(dataset: Dataset, notes: Sequence[Note], guard: Disclosure) -> Source:
+    years = [note.date.year for note in notes if note.date]
+    return Source(
+        name=guard.stated(dataset.name),
+        synthetic=dataset.synthetic,
+        notes=len(notes),
+        patients=len({note.patient for note in notes if note.patient}) or None,
+        years=(min(years), max(years)) if years else None,
+    )

@@ -1,0 +1,99 @@
+"""Gathering what a person signs for."""
+
+from dataclasses import dataclass
+
+from pythia.detectors.detector import Detector, detector_id
+from pythia.errors import BadInput
+from pythia.notes.corpus import Side
+from pythia.report.board.dossier import Dossier
+from pythia.report.style import Names
+from pythia.store import approvals, validations
+from pythia.store.approvals import SignOff, Statement
+from pythia.store.database import transaction
+from pythia.store.studies import Study
+from pythia.store.validations import Validation
+from pythia.workflows.approvals.disclosure import Disclosure
+from pythia.workflows.approvals.standing import Standing, standings_after
+from pythia.workflows.labelling.corrections import corrected_samples
+from pythia.workflows.studies.results import StudyResults
+
+
+class NotValidated(BadInput):
+    def __init__(self) -> None:
+        super().__init__(
+            "This study has not been validated yet, so there is nothing to sign or report. "
+            "Let it finish, or resume it."
+        )
+
+
+@dataclass(frozen=True)
+class Review:
+    study: Study
+    # The detector itself, to apply. The dossier's is only to show.
+    detector: Detector
+    method_names: Names
+    dossier: Dossier
+    statement: Statement
+
+
+def review_of(study: Study, concept: str, guarded: bool = False) -> Review:
+    """`guarded` withholds any wording that holds patient text."""
+    with transaction():
+        current = validations.current_validation(study.id, concept)
+        if current is None:
+            raise NotValidated
+        found = StudyResults(study, {concept: current}, validations.bert_results(study.id))
+        guard = Disclosure(study.plan.dataset) if guarded else None
+        [dossier] = dossiers(found, guard)
+        return Review(study, current.detector, found.names, dossier, statement_of(study, guard))
+
+
+def statement_of(study: Study, guard: Disclosure | None) -> Statement:
+    """Answers are checked when saved, but notes may have been added since."""
+    stored = approvals.statement(study.id)
+    if guard is None:
+        return stored
+    return stored.but(answers={key: guard.stated(text) for key, text in stored.answers.items()})
+
+
+def dossiers(found: StudyResults, guard: Disclosure | None) -> list[Dossier]:
+    plan = found.study.plan
+    with transaction():
+        signed = approvals.sign_offs(plan.dataset)
+        corrected = {
+            each.concept: each.changed
+            for each in corrected_samples(found)
+            if each.side is Side.VALIDATION
+        }
+    standings, seeds = standings_after(signed), dict(zip(plan.concepts, plan.seeds, strict=True))
+    if guard:
+        signed = [_guarded(each, guard) for each in signed]
+
+    def dossier(concept: str, look: Validation) -> Dossier:
+        standing = standings.get(detector_id(look.detector), Standing())
+        return Dossier(
+            detector=guard.masked(look.detector) if guard else look.detector,
+            seed=guard.masked(seeds[concept]) if guard else seeds[concept],
+            detector_id=detector_id(look.detector),
+            sha256=look.detector.fingerprint(),
+            standing=standing.label,
+            approved=standing.state == "approved",
+            result=found.result(concept),
+            targets=plan.rules.targets,
+            iteration=look.iteration,
+            look=look.look,
+            exploratory=look.exploratory,
+            corrected_labels=corrected.get(concept, 0),
+            sign_offs=tuple(each for each in signed if each.concept == concept),
+        )
+
+    return [dossier(concept, look) for concept, look in found.validations.items()]
+
+
+def _guarded(sign_off: SignOff, guard: Disclosure) -> SignOff:
+    return sign_off.but(
+        name=guard.stated(sign_off.name),
+        role=guard.stated(sign_off.role),
+        comment=guard.shown(sign_off.comment),
+        reason=guard.shown(sign_off.reason),
+    )
