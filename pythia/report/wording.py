@@ -3,6 +3,7 @@
 import math
 
 from pythia.stats.counts import Counts
+from pythia.stats.difference import ErrorDifference
 from pythia.stats.displacement import Group
 from pythia.stats.prevalence import PREVALENCE_FLOOR, Stratum, below_floor
 from pythia.stats.projection import PerThousand
@@ -47,6 +48,13 @@ _OUTLOOKS = {
     ),
     Outlook.NO_POSITIVES: "No validation note has it. Label more notes that are likely to.",
     Outlook.NO_NEGATIVES: "Every validation note has it. Label some notes that do not.",
+}
+_HINTS = {
+    Outlook.WOULD_MEET: "On course: label about {more:,} more notes",
+    Outlook.WOULD_FALL_SHORT: "Below target so far: improve it first",
+    Outlook.UNLIKELY_TO_SETTLE: "Too near its target, or too rare, to settle",
+    Outlook.NO_POSITIVES: "No validation note has it",
+    Outlook.NO_NEGATIVES: "Every validation note has it",
 }
 
 
@@ -123,6 +131,29 @@ def verdict_reason(verdict: Verdict) -> str:
 
 def verdict_text(verdict: Verdict) -> str:
     return f"{OUTCOME_NAMES[verdict.outcome]}. {verdict_reason(verdict)}"
+
+
+def verdict_hint(verdict: Verdict) -> str:
+    """The reason in a few words, for a row of a table."""
+    if verdict.outlook:
+        return _HINTS[verdict.outlook].format(more=verdict.more_notes)
+    if verdict.outcome is Outcome.MEETS:
+        return "Even allowing for chance"
+    return " and ".join(_SHORTFALLS[metric] for metric in verdict.concerns).capitalize()
+
+
+def difference_text(difference: ErrorDifference, ours: str, theirs: str) -> str:
+    """The interval is turned round with the value, so that above zero favours `ours`."""
+    if not difference.significant:
+        reading = f"{ours} and {theirs} cannot be told apart"
+    else:
+        ahead, behind = (ours, theirs) if difference.value < 0 else (theirs, ours)
+        reading = f"{ahead} does better than {behind}"
+    low, high = (points(-bound) for bound in (difference.high, difference.low))
+    return (
+        f"{reading} over {counted(difference.concepts, 'concept')}: {points(-difference.value)} "
+        f"for {ours} in the mean of both rates (likely {low.split()[0]} to {high.split()[0]})."
+    )
 
 
 def floor_warning(prevalence: float) -> str | None:

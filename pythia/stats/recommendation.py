@@ -1,26 +1,28 @@
 """Which method to use. Only development notes decide, so validation stays an honest test."""
 
-from pythia.stats.results import ConceptResult, Method, Sample
-
-
-def lexicon_does_as_well(development: Sample) -> bool:
-    return _does_as_well(development, Method.LEXICON, Method.PYTHIA)
+from pythia.stats.counts import Counts
+from pythia.stats.results import ConceptResult, Method
 
 
 def recommended_method(result: ConceptResult) -> Method:
     """The lexicon where it does as well as Pythia, being simpler. BERT only where it is better."""
-    sample = result.development
-    choice = Method.LEXICON if lexicon_does_as_well(sample) else Method.PYTHIA
-    if _does_as_well(sample, Method.BERT, choice) and not _does_as_well(
-        sample, choice, Method.BERT
+    counts = {method: result.development.counts(method) for method in result.development.calls}
+    choice = Method.PYTHIA
+    if Method.LEXICON in counts and _does_as_well(
+        counts[Method.LEXICON], counts[choice], result.weight
     ):
-        return Method.BERT
+        choice = Method.LEXICON
+    if Method.BERT in counts and _is_better(counts[Method.BERT], counts[choice]):
+        choice = Method.BERT
     return choice
 
 
-def _does_as_well(sample: Sample, method: Method, rival: Method) -> bool:
-    """No more missed and no more false alarms. Finding nothing at all shows nothing."""
-    if method not in sample.calls or rival not in sample.calls:
-        return False
-    own, other = sample.counts(method), sample.counts(rival)
-    return own.tp > 0 and own.tp >= other.tp and own.tn >= other.tn
+def _does_as_well(own: Counts, rival: Counts, weight: float) -> bool:
+    """At an even weight too, or an extreme one would favour flagging all notes or none."""
+    return own.tp > 0 and all(own.merit(w) >= rival.merit(w) for w in (weight, 0.5))
+
+
+def _is_better(own: Counts, rival: Counts) -> bool:
+    """Worse on neither rate. No trade is allowed, as early stopping flatters BERT's folds."""
+    no_worse = own.tp >= rival.tp and own.tn >= rival.tn
+    return own.tp > 0 and no_worse and own.errors < rival.errors

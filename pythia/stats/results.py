@@ -1,7 +1,8 @@
 """What a study found, in the plain form that statistics and figures start from."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
+from typing import Self
 
 from pydantic import Field
 
@@ -15,6 +16,11 @@ class Method(StrEnum):
     BERT = "bert"
     PROMPT_ONLY = "prompt_only"
     WITHOUT_MODEL = "without_model"
+
+
+RIVALS = (Method.PYTHIA, Method.LEXICON, Method.BERT)
+# The whole detector, and what is left of it without each of its halves.
+VARIANTS = (Method.PYTHIA, Method.PROMPT_ONLY, Method.WITHOUT_MODEL)
 
 
 class Targets(Value):
@@ -34,12 +40,17 @@ class Sample(Value):
     def counts(self, method: Method) -> Counts:
         return Counts.of(self.truth, self.calls[method])
 
+    def only(self, methods: Collection[Method]) -> Self:
+        return self.but(calls={m: calls for m, calls in self.calls.items() if m in methods})
+
 
 class ConceptResult(Value):
     concept: str
     # Cross-validated wherever a method is fitted to these notes.
     development: Sample
     validation: Sample
+    # How much a miss matters beside a false alarm, as the detector was set.
+    weight: float = 0.5
 
     @property
     def prevalence(self) -> float:
@@ -51,6 +62,11 @@ class ConceptResult(Value):
         """Those with both development and validation calls, in the usual order."""
         return tuple(
             m for m in Method if m in self.development.calls and m in self.validation.calls
+        )
+
+    def only(self, methods: Collection[Method]) -> Self:
+        return self.but(
+            development=self.development.only(methods), validation=self.validation.only(methods)
         )
 
 

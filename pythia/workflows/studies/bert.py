@@ -3,17 +3,35 @@
 import shutil
 from pathlib import Path
 
-from pythia.detectors.bert.encoders import INSTALL_COMMAND, fetch_encoder, is_installed
+import psutil
+
+from pythia.detectors.bert.encoders import (
+    INSTALL_COMMAND,
+    SMALL_ENCODER,
+    fetch_encoder,
+    is_installed,
+)
 from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.paths import home
-from pythia.store import datasets, studies, validations
+from pythia.store import audit, datasets, studies, validations
+from pythia.store.database import transaction
+from pythia.store.jobs import Job, State
 from pythia.store.studies import Study
 from pythia.store.validations import BertResult
 from pythia.values import Value
-from pythia.workflows.jobs.queue import enqueue
+from pythia.workflows.jobs.queue import enqueue, jobs_of
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.studies.material import Material
+from pythia.workflows.studies.status import main_jobs
+
+_GETTING = "Getting the encoder"
+# Of development notes, with the small encoder on one recent core, for all folds and epochs.
+_SECONDS_PER_CHARACTER = 0.003
+# Any other encoder is taken to be the size of BERT-base.
+_BASE_COST = 7
+_USEFUL_CORES = 4
+_WITHOUT_BFLOAT16 = 2
 
 
 class BertChoice(Value):
@@ -37,19 +55,43 @@ def add_bert(study: Study, choice: BertChoice) -> str:
     return enqueue("bert", study.id, study.plan.dataset, choice)
 
 
+def bert_job(study: Study) -> Job | None:
+    return next((job for job in main_jobs(jobs_of(study.id)) if job.kind == "bert"), None)
+
+
+def lacks_its_encoder(job: Job) -> bool:
+    return job.state is State.FAILED and job.stage.startswith(_GETTING)
+
+
+def cpu_seconds(study: Study, encoder: str) -> tuple[float, float]:
+    """Roughly the least and the most that training takes without a graphics card."""
+    material = Material.of(study.plan)
+    characters = sum(
+        len(note.text)
+        for concept in study.plan.concepts
+        for note in material.on(Side.DEVELOPMENT, concept)[0]
+    )
+    one_core = characters * _SECONDS_PER_CHARACTER * (1 if encoder == SMALL_ENCODER else _BASE_COST)
+    cores = min(psutil.cpu_count(logical=False) or 1, _USEFUL_CORES)
+    return one_core / cores, one_core * _WITHOUT_BFLOAT16
+
+
 def run_bert(run: JobRun) -> None:
     choice = BertChoice.model_validate_json(run.job.payload)
     study = studies.study(run.job.subject)
     material, done = Material.of(study.plan), validations.bert_results(study.id)
     concepts = study.plan.concepts
-    run.begin(f"Getting the encoder {choice.encoder}")
+    run.begin(f"{_GETTING} {choice.encoder}")
     folder = fetch_encoder(choice.folder)
     run.begin(f"Training BERT ({choice.encoder})")
     for number, concept in enumerate(concepts):
         if concept not in done or done[concept].encoder != choice.encoder:
             run.focus(number / len(concepts), (number + 1) / len(concepts))
             result = _train(run, material, concept, choice.encoder, folder)
-            validations.save_bert_result(study.id, concept, result)
+            with transaction():
+                validations.save_bert_result(study.id, concept, result)
+                detail = f"{choice.encoder}, study {study.id}"
+                audit.record(run.job.who, "BERT validated", study.plan.dataset, concept, detail)
             run.give_way_if_others_wait()
 
 

@@ -1,6 +1,7 @@
 """A study's current results, with every method that has been run."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from pythia.detectors.detector import detector_id
@@ -27,7 +28,8 @@ class StudyResults:
         return [self.result(concept) for concept in self.validations]
 
     def result(self, concept: str) -> ConceptResult:
-        result = self.validations[concept].result
+        validation = self.validations[concept]
+        result = validation.result.but(weight=validation.detector.weight)
         if bert := self.bert.get(concept):
             return result.but(
                 development=_with_bert(result.development, bert.development),
@@ -38,9 +40,7 @@ class StudyResults:
     @property
     def names(self) -> dict[Method, str]:
         """BERT is never shown without the name of its encoder."""
-        encoders = sorted(
-            {each.encoder.rstrip("/").rpartition("/")[2] for each in self.bert.values()}
-        )
+        encoders = sorted({PurePath(each.encoder).name for each in self.bert.values()})
         return {**METHOD_NAMES, Method.BERT: f"BERT ({', '.join(encoders)})"}
 
 

@@ -1,0 +1,32 @@
+"""Made-up results, stored as a validated study, for looking at pages of any size."""
+
+from pythia.notes.concept import Concept
+from pythia.stats.results import Method
+from pythia.store import studies, validations
+from pythia.store.database import transaction
+from pythia.store.validations import BertResult
+
+
+def store_results(template, results, left_out=None, **changes):
+    """A study like `template`, with these results. `changes` are fields of its validations."""
+    like = next(iter(validations.current_validations(template.id).values()))
+    seeds = tuple(like.detector.but(concept=Concept(name=each.concept)) for each in results)
+    without_bert = set(Method) - {Method.BERT}
+    with transaction():
+        study = studies.add_study(template.plan.but(seeds=seeds, left_out=left_out or {}))
+        stored = [
+            like.but(detector=seed, result=result.only(without_bert), **changes)
+            for seed, result in zip(seeds, results, strict=True)
+        ]
+        validations.add_validations(study.plan.dataset, study.id, "made up", stored)
+        for result in results:
+            if Method.BERT in result.methods:
+                trained = BertResult(
+                    encoder="made-up/all-MiniLM-L6-v2",
+                    used_spans=False,
+                    epochs=3,
+                    development=result.development.calls[Method.BERT],
+                    validation=result.validation.calls[Method.BERT],
+                )
+                validations.save_bert_result(study.id, result.concept, trained)
+    return study
