@@ -41,9 +41,19 @@ def similarities(
         for (text, by_sentence), vectors in zip(pieces.items(), embedded, strict=True):
             starts = list(accumulate(map(len, by_sentence[:-1]), initial=0))
             for index in wanted[text]:
-                likeness = (vectors @ described[pairs[index][0]].T).max(axis=1)
+                likeness = _likeness(vectors, described[pairs[index][0]])
                 found[index] = (likeness[starts] + np.maximum.reduceat(likeness, starts)) / 2
     return found
+
+
+def likeness_of(asker: Asker, embedder: Model, concept: Concept, phrases: Sequence[str]) -> Vectors:
+    wordings, vectors = asker.embed(embedder, [_wordings(concept), phrases])
+    return _likeness(vectors, wordings)
+
+
+def _likeness(vectors: Vectors, wordings: Vectors) -> Vectors:
+    nearest: Vectors = (vectors @ wordings.T).max(axis=1)
+    return nearest
 
 
 def _wordings(concept: Concept) -> list[str]:

@@ -1,15 +1,12 @@
 """Readable edits to a detector, and the ones that code can think of by itself."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from pythia.detectors.detector import Detector
-from pythia.detectors.terms import find_terms
 from pythia.notes.catalogue import readable
 from pythia.optimize.history import Cause, Critique
-from pythia.optimize.task import Task
 
 Kind = Literal[
     "Add the rule", "Drop the rule", "Reword the question", "Add the term", "Drop the term"
@@ -82,52 +79,3 @@ def remedies(concept: str, critiques: Sequence[Critique]) -> list[Edit]:
         Edit(kind, text.format(readable(concept)), inspired_by)
         for kind, text in REMEDIES[critiques[0].missed, critiques[0].cause]
     ]
-
-
-def terms_to_add(task: Task, critiques: Sequence[Critique]) -> list[Edit]:
-    """From the quote of each miss, the phrase that best marks other positive notes too."""
-    texts = {note.id: note.text for note in task.notes}
-    edits = []
-    for each in critiques:
-        if each.missed and each.quote and each.cause is Cause.OTHER_WORDING:
-            words = [
-                word.strip(".,;:()") for word in texts[each.note_id][slice(*each.quote)].split()
-            ]
-            phrases = [
-                " ".join(words[start : start + length])
-                for length in (3, 2, 1)
-                for start in range(len(words) - length + 1)
-            ]
-            telling = [phrase for phrase in phrases if _could_be_a_term(phrase)]
-            if telling:
-                best = max(telling, key=lambda phrase: _support(task, phrase))
-                edits.append(Edit("Add the term", best, frozenset([each.note_id])))
-    return edits
-
-
-def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique]) -> list[Edit]:
-    """Terms that were plainly stated in a false alarm, and mark more negatives than positives."""
-    texts = {note.id: note.text for note in task.notes}
-    return [
-        Edit("Drop the term", term, frozenset([each.note_id]))
-        for each in critiques
-        if not each.missed and each.cause is Cause.STATED and len(detector.concept.terms) > 1
-        for term in detector.concept.terms
-        if find_terms(texts[each.note_id], (term,)) and _support(task, term) < 0
-    ]
-
-
-def _could_be_a_term(phrase: str) -> bool:
-    words = phrase.split()
-    return (
-        bool(words) and min(len(words[0]), len(words[-1])) > 3 and not any(map(str.isdigit, phrase))
-    )
-
-
-def _support(task: Task, term: str) -> int:
-    holding = Counter(
-        present
-        for note, present in zip(task.notes, task.truth, strict=True)
-        if find_terms(note.text, (term,))
-    )
-    return holding[True] - 2 * holding[False]

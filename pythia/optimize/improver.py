@@ -28,8 +28,8 @@ class Mistake:
 
 
 class _Form(BaseModel):
-    quote: str = Field(max_length=120)
-    reason: str = Field(max_length=240)
+    quote: str = Field(max_length=80)
+    reason: str = Field(max_length=200)
 
 
 def critique(asker: Asker, mistakes: Sequence[Mistake]) -> list[Critique]:
@@ -48,7 +48,7 @@ def critique_request(mistake: Mistake, clues: Clues) -> Request:
         f"{detector.concept.definition}\n{detector.prompt.text}\n"
         f"A reader got this wrong. The right answer is {right}. Reply in JSON with "
         f'"quote": the few words of the note that {shows} {name}, copied exactly, and '
-        f'"reason": why the answer is {right}, in one short sentence.'
+        f'"reason": why the answer is {right}, in under 15 words.'
     )
     messages = about_note(_excerpt(mistake, clues), question.strip())
     return form_request(detector.model, messages, _Form, max_tokens=130)

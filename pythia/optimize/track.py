@@ -42,14 +42,16 @@ class Track:
         """What the next rewrite builds on, with its own answers and errors."""
         return self.assessments[self.decision.base]
 
-    def add(self, assessment: Assessment | None, gained: bool = False) -> None:
-        """Close the round with a scored detector, or with none if no candidate got that far."""
+    def add(
+        self, assessment: Assessment | None, gained: bool = False, unscored: Detector | None = None
+    ) -> None:
+        """Close the round with a scored detector, or else with the one that came closest."""
         number, first = len(self.history), not self.history
         self.history.append(
             Iteration(
                 number=number,
                 parent=None if first else self.decision.base,
-                detector=(assessment or self.base).detector,
+                detector=unscored or (assessment or self.base).detector,
                 counts=assessment.counts if assessment else None,
                 unchanged=bool(assessment and not first and assessment.calls == self.base.calls),
                 gained=gained,

@@ -9,11 +9,12 @@ from pythia.detectors.signals import Source
 from pythia.models.messages import Asker
 from pythia.notes.patient_text import PatientText
 from pythia.optimize.causes import costliest_groups
-from pythia.optimize.edits import Edit, remedies, terms_to_add, terms_to_drop
+from pythia.optimize.edits import Edit, remedies
 from pythia.optimize.history import Critique, Rules, Trial
 from pythia.optimize.improver import Mistake
 from pythia.optimize.race import race
 from pythia.optimize.summarizer import rule_request, written_rule
+from pythia.optimize.term_edits import terms_to_add, terms_to_drop
 from pythia.optimize.track import Candidate, Track
 from pythia.optimize.verification import objection_to
 
@@ -21,7 +22,7 @@ _GROUPS = 2
 _CRITIQUES_PER_GROUP = 2
 # An edit to the prompt has to be put to the model note by note; one to the terms costs little.
 _PROMPT_EDITS = 3
-_TERM_EDITS = 3
+_TERM_EDITS = 4
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Weighted:
             written = [Edit("Add the rule", rule, inspired_by)] if rule else []
             self._enter(track, [*written, *_stock_edits(track, track_groups)], _PROMPT_EDITS)
             if Source.TERMS in track.task.sources:
-                added = terms_to_add(track.task, track.critiques)
+                added = terms_to_add(self.asker, track.task, track.base.detector, track.critiques)
                 dropped = terms_to_drop(track.task, track.base.detector, track.critiques)
                 self._enter(track, added + dropped, _TERM_EDITS)
 

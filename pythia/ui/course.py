@@ -41,12 +41,14 @@ def show_overview(concepts: Sequence[str], latest: Mapping[str, Iteration]) -> N
 
 
 def _show_iteration(course: Course, iteration: Iteration, shown: Callable[[str], str]) -> None:
-    result = counts_sentence(iteration.counts) if iteration.counts else "No edit got far enough."
+    result = (
+        counts_sentence(iteration.counts) if iteration.counts else "Not scored on all the notes."
+    )
     st.markdown(f"**{course.title(iteration)}** · {result}")
     detector, parent = iteration.detector, course.parent_of(iteration)
     if parent is None:
         text_box(shown(detector.prompt.text))
-    elif iteration.counts:
+    elif detector != parent.detector:
         before = parent.detector
         changes_box(word_changes(shown(before.prompt.text), shown(detector.prompt.text)))
         if before.concept.terms != detector.concept.terms:

@@ -1,0 +1,81 @@
+"""Terms to add for the wordings that were missed, and terms to drop for their false alarms."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from pythia.detectors.clues import find_clues
+from pythia.detectors.detector import Detector
+from pythia.detectors.similarity import likeness_of
+from pythia.detectors.terms import find_terms
+from pythia.models.messages import Asker
+from pythia.notes.corpus import Note
+from pythia.optimize.edits import Edit
+from pythia.optimize.history import Cause, Critique
+from pythia.optimize.task import Task
+
+_SENTENCES_SEARCHED = 3
+_LONGEST_TERM = 3
+_RUN_OF_WORDS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
+# A phrase that is in more of the other notes than this cannot mark the concept.
+_MOST_NEGATIVES = 0.04
+
+
+def terms_to_add(
+    asker: Asker, task: Task, detector: Detector, critiques: Sequence[Critique]
+) -> list[Edit]:
+    """For each miss, the phrase most like the concept that some other note uses too.
+
+    Whether that other note is a positive is not looked at, so a gain there is a fair test.
+    """
+    notes = {note.id: note for note in task.notes}
+    edits = []
+    for each in critiques:
+        if each.missed and each.cause is Cause.OTHER_WORDING:
+            note = notes[each.note_id]
+            found = dict.fromkeys(_phrases_near(asker, detector, note, each))
+            phrases = [phrase for phrase in found if _could_mark(task, phrase)]
+            if phrases and detector.embedder:
+                likeness = likeness_of(asker, detector.embedder, detector.concept, phrases)
+                phrases = [phrases[index] for index in (-likeness).argsort(kind="stable")]
+            edits += [Edit("Add the term", best, frozenset([note.id])) for best in phrases[:2]]
+    return edits
+
+
+def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique]) -> list[Edit]:
+    """Terms that were plainly stated in a false alarm, and mostly mark negatives."""
+    texts = {note.id: note.text for note in task.notes}
+    return [
+        Edit("Drop the term", term, frozenset([each.note_id]))
+        for each in critiques
+        if not each.missed and each.cause is Cause.STATED and len(detector.concept.terms) > 1
+        for term in detector.concept.terms
+        if find_terms(texts[each.note_id], (term,))
+        and (holding := _notes_holding(task, term))[False] > 2 * holding[True]
+    ]
+
+
+def _phrases_near(asker: Asker, detector: Detector, note: Note, why: Critique) -> Iterator[str]:
+    """From the model's quote and the most relevant sentences, longest first."""
+    [clues] = find_clues(asker, [(detector, note)])
+    for start, end in filter(None, [why.quote, *clues.relevant[:_SENTENCES_SEARCHED]]):
+        runs = [run.split() for run in _RUN_OF_WORDS.findall(note.text[start:end].lower())]
+        for length in range(_LONGEST_TERM, 0, -1):
+            for words in runs:
+                for first in range(len(words) - length + 1):
+                    phrase = words[first : first + length]
+                    if ENGLISH_STOP_WORDS.isdisjoint((phrase[0], phrase[-1])):
+                        yield " ".join(phrase)
+
+
+def _could_mark(task: Task, phrase: str) -> bool:
+    holding = _notes_holding(task, phrase)
+    few_negatives = holding[False] <= max(_MOST_NEGATIVES * task.truth.count(False), 2)
+    return len(phrase) > 2 and holding.total() > 1 and few_negatives
+
+
+def _notes_holding(task: Task, term: str) -> Counter[bool]:
+    pairs = zip(task.notes, task.truth, strict=True)
+    return Counter(present for note, present in pairs if find_terms(note.text, (term,)))
