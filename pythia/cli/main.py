@@ -52,7 +52,13 @@ def start(
 
 def main() -> None:
     try:
-        app(with_default_encoder(sys.argv[1:]), prog_name="pythia")
+        # Left to itself, typer wraps a mistake in lines of usage.
+        sys.exit(app(with_default_encoder(sys.argv[1:]), prog_name="pythia", standalone_mode=False))
+    except typer.Abort:
+        sys.exit("Cancelled.")
+    except typer.TyperException as error:
+        typer.echo(error.format_message(), err=True)
+        sys.exit(error.exit_code)
     except PythiaError as error:
         sys.exit(str(error))
     except OSError as error:
