@@ -1,0 +1,128 @@
+"""Pythia from Python: run a study on a DataFrame, load a detector, and screen notes.
+
+It shares its store with the app and the command line. See docs/api.md.
+"""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import ValidationError
+
+from pythia.detectors.detector import AnyDetector, detector_id
+from pythia.errors import BadInput, ModelUnavailable, PythiaError
+from pythia.notes.reading.frames import frame_source
+from pythia.notes.reading.reader import Choices, Source, read_corpus, stream_notes
+from pythia.notes.reading.remarks import Remarks
+from pythia.store import detectors as stored
+from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.jobs import queue
+from pythia.workflows.screening.at_once import screen_at_once
+from pythia.workflows.sites.receiving import receive_detector
+from pythia.workflows.studies.planning import StudyChoices, draft_study, start_study
+from pythia.workflows.studies.results import summary
+from pythia.workflows.studies.status import unfinished_jobs
+
+__all__ = [
+    "AnyDetector",
+    "BadInput",
+    "Choices",
+    "ModelUnavailable",
+    "PythiaError",
+    "Study",
+    "detector_id",
+    "load_detector",
+    "run_study",
+    "screen",
+]
+
+_GUESS = Choices()
+_METHODS = ("pythia", "lexicon")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    id: str
+    # The validated detector of each concept.
+    detectors: Mapping[str, AnyDetector] = field(repr=False)
+    # On the validation notes: a row for each concept and method.
+    results: pd.DataFrame = field(repr=False)
+    # What `pythia run --json` prints.
+    summary: Mapping[str, Any] = field(repr=False)
+
+
+def run_study(
+    notes: pd.DataFrame,
+    concepts: str | Sequence[str] = (),
+    *,
+    weight: float = 0.5,
+    method: Literal["weighted", "published"] = "weighted",
+    model: str | None = None,
+    max_rewrites: int = 7,
+    split: Literal["shared", "per-concept"] | None = None,
+    seed: int | None = None,
+    name: str = "DataFrame",
+    choices: Choices = _GUESS,
+) -> Study:
+    """Improve a detector for each concept (by default, all), validate it once, and wait."""
+    wanted = _checked(
+        concepts=(concepts,) if isinstance(concepts, str) else tuple(concepts),
+        rules={"method": method, "weight": weight, "max_rewrites": max_rewrites},
+        model=model,
+        split=split,
+        seed=seed,
+    )
+    reading = read_corpus([frame_source(notes)], choices)
+    draft = draft_study(import_corpus(reading.corpus, name).id, wanted)
+    _warn([*reading.remarks, *(f"Left out {c}: {why}" for c, why in draft.plan.left_out.items())])
+    study = start_study(draft)
+    for job in unfinished_jobs(study):
+        try:
+            queue.wait_for(job.id)
+        except KeyboardInterrupt:
+            queue.stop(job.id)
+            raise
+    found = summary(study)
+    concepts_found = found["concepts"].items()
+    return Study(
+        id=study.id,
+        detectors={concept: stored.detector(each["detector"]) for concept, each in concepts_found},
+        results=pd.DataFrame(
+            {"concept": concept, "method": method, **each[method]}
+            for concept, each in concepts_found
+            for method in _METHODS
+        ).set_index(["concept", "method"]),
+        summary=found,
+    )
+
+
+def load_detector(id_or_file: str | Path) -> AnyDetector:
+    """A stored detector, or one that another site exported, which is then imported."""
+    if isinstance(id_or_file, str) and id_or_file.isalnum():
+        return stored.detector(id_or_file)
+    return receive_detector(Source.at(id_or_file)).detector
+
+
+def screen(notes: pd.DataFrame, *detectors: AnyDetector, choices: Choices = _GUESS) -> pd.DataFrame:
+    """A row for each note and detector, as `pythia screen` writes. No note is stored."""
+    remarks = Remarks()
+    read = list(stream_notes(frame_source(notes), choices, remarks))
+    _warn(remarks.sentences())
+    rows: pd.DataFrame = screen_at_once([detector_id(each) for each in detectors], read).to_pandas()
+    return rows
+
+
+def _checked(**choices: object) -> StudyChoices:
+    try:
+        return StudyChoices.model_validate(choices)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"Correct {problem['loc'][-1]}: {problem['msg']}.") from None
+
+
+def _warn(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        warnings.warn(sentence, stacklevel=3)
