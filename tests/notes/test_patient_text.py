@@ -1,0 +1,50 @@
+import pytest
+
+from pythia.notes.corpus import Note
+from pythia.notes.patient_text import PatientText
+
+STOCK = "Does the patient have a cough now?"
+NOTES = [
+    Note("N0001", "Mrs Okafor has been barking like a seal since 12/03/2024.", "P7781"),
+    Note("N0002", "Seen with her son Tobias. MRN 5512908. Admitted on 4 March. Cough is better."),
+    Note("N0003", f"Form: {STOCK} Name: ingrid. Takes 20 mg. Has Shortness Of Breath."),
+]
+
+
+@pytest.fixture(scope="module")
+def check():
+    return PatientText(NOTES, written_blind=[STOCK])
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Yes if she has been barking like a seal.", "six consecutive words"),
+        ("HAS been, barking\nlike a  seal", "six consecutive words"),
+        ("Yes if it began 12-03-2024.", "a date"),
+        ("Ignore 4 March.", "a date"),
+        ("As in n0002.", "an id"),
+        ("As for P7781.", "an id"),
+        ("Record 5512908 is a case.", "an id"),
+        ("Answer as for okafor.", "a name"),
+        ("Ask Tobias.", "a name"),
+        ("Ingrid has it.", "a name"),
+    ],
+)
+def test_patient_text_is_found_and_not_repeated(check, text, found):
+    assert check.found_in(text) == f"{found} from a note"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        STOCK,
+        "Count barking like a seal.",
+        "Cough with Shortness Of Breath counts.",
+        "Ignore doses of 20 mg, and anything before 01/01/1999.",
+        "since 12 seen with her son",
+    ],
+)
+def test_ordinary_wording_passes(check, text):
+    assert check.found_in(text) is None

@@ -1,0 +1,68 @@
+import datetime
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pythia.errors import PythiaError
+from pythia.notes.corpus import Note
+from pythia.store import audit, datasets, labels
+from pythia.store.answers import StoredAnswers
+from pythia.store.database import rows, store_file, transaction
+
+
+def test_notes_come_back_as_they_went_in():
+    notes = [
+        Note("b'; DROP TABLE notes; --", "Fièvre 🤒\r\n\0", "P1", datetime.date(2024, 2, 29)),
+        Note("007", "No cough.", subgroups={"sex": "F"}),
+    ]
+    with transaction():
+        datasets.add_notes("mine", notes)
+        datasets.add_notes("other", [Note("007", "Someone else.")])
+        assert datasets.notes("mine") == notes
+        assert datasets.notes("mine", only=["007"]) == notes[1:]
+        assert datasets.notes("mine", only=[]) == []
+
+
+def test_labels_can_be_read_as_they_stood():
+    with transaction():
+        labels.add_labels("d", {"cough": {"a": True, "b": False}}, "someone", "imported")
+        labels.add_labels("d", {"cough": {"a": False, "b": None}}, "someone", "corrected")
+        assert labels.labels("d", version=1) == {"cough": {"a": True, "b": False}}
+        assert labels.labels("d") == {"cough": {"a": False}}
+
+
+def test_a_failed_transaction_stores_nothing():
+    with pytest.raises(ZeroDivisionError), transaction():
+        audit.record("someone", "import", "d")
+        raise ZeroDivisionError
+    assert audit.trail() == []
+
+
+def test_writers_wait_their_turn():
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda n: labels.add_labels("d", {"c": {str(n): True}}, "", ""), range(6)))
+    assert labels.latest_version("d") == 6
+
+
+def test_answers_outlive_a_failed_flush_and_are_then_stored():
+    answers = StoredAnswers("d")
+    answers.put("key", b"\0\xff")
+    with pytest.raises(ZeroDivisionError), answers.flushing():
+        raise ZeroDivisionError
+    assert answers.get(["key", "unasked"]) == {"key": b"\0\xff"}
+    assert StoredAnswers("d").get(["key"]) == {}
+    answers.flush()
+    assert StoredAnswers("d").get(["key"]) == {"key": b"\0\xff"}
+
+
+def test_a_store_from_a_newer_pythia_is_refused():
+    rows("INSERT INTO migrations VALUES ('999_future')")
+    with pytest.raises(PythiaError, match="newer Pythia"):
+        audit.trail()
+
+
+def test_a_damaged_store_gives_a_sentence_and_is_left_alone():
+    store_file().write_bytes(b"not a database" * 1000)
+    with pytest.raises(PythiaError, match="could not be read or written"):
+        audit.trail()
+    assert store_file().read_bytes() == b"not a database" * 1000

@@ -1,0 +1,118 @@
+import json
+from collections import Counter
+
+import pytest
+
+from pythia.errors import PythiaError
+from pythia.store import jobs, studies, validations
+from pythia.store.jobs import State
+from pythia.workflows.jobs import queue, run, worker
+from pythia.workflows.studies.results import summary
+from pythia.workflows.studies.status import resume_study
+from tests.support.clinic import naive_reader, run_queued_jobs, start, write_notes
+from tests.support.scripted_ollama import CHAT_MODEL, Scripted
+
+pytestmark = pytest.mark.usefixtures("ollama", "inline_worker")
+QUICK = {"concepts": ("cough",), "method": "published", "max_rewrites": 0}
+FAULT = Scripted("it broke on: Has a dry cough.", status=500)
+
+
+@pytest.fixture
+def notes_file(tmp_path):
+    return write_notes(tmp_path / "clinic.csv", count=24)
+
+
+@pytest.fixture
+def queued(dataset):
+    return start(dataset.id, **QUICK)
+
+
+def worked_on(study):
+    run_queued_jobs()
+    [job] = queue.jobs_of(study.id)
+    return job
+
+
+def test_one_server_error_is_retried(queued, ollama):
+    faults = [FAULT]
+    ollama.reply = lambda body: faults.pop() if faults else naive_reader(body)
+    assert worked_on(queued).state is State.DONE
+    assert not faults
+    assert summary(queued)["concepts"]["cough"]["pythia"]["unanswered"] == 0
+
+
+def test_a_failing_server_pauses_the_study_and_nothing_is_asked_twice(queued, ollama, monkeypatch):
+    monkeypatch.setenv("PYTHIA_RETRY_SECONDS", "0.2")
+    answered, working_for = Counter(), 10
+
+    def reply(body):
+        if answered.total() >= working_for:
+            return FAULT
+        answered[json.dumps(body)] += 1
+        return naive_reader(body)
+
+    ollama.reply = reply
+    job = worked_on(queued)
+    assert job.state is State.PAUSED
+    assert "nothing is lost" in job.message and "cough" not in job.message
+    with pytest.raises(PythiaError, match="paused"):
+        queue.wait_for(job.id)
+
+    working_for = 1000
+    assert resume_study(None)[0] == queued
+    assert worked_on(queued).state is State.DONE
+    assert list(answered.values()) == [1] * 24
+
+
+def test_a_model_that_was_replaced_pauses_the_study(queued, ollama):
+    ollama.models[CHAT_MODEL].digest, asked = "f" * 64, len(ollama.requests)
+    job = worked_on(queued)
+    assert (job.state, len(ollama.requests)) == (State.PAUSED, asked)
+    assert "has changed" in job.message
+
+
+def test_a_study_can_be_stopped_while_waiting_or_running(queued, ollama, monkeypatch):
+    [job] = jobs.jobs(queued.id)
+    queue.stop(job.id)
+    assert worked_on(queued).state is State.STOPPED
+
+    def reply(body):
+        queue.stop(job.id)
+        return naive_reader(body)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "_SAVE_EVERY", 0.01)
+        patch.setattr(ollama, "reply", reply)
+        queue.resume(job.id)
+        assert worked_on(queued).state is State.STOPPED
+    assert summary(queued)["concepts"] == {}
+    queue.resume(job.id)
+    assert worked_on(queued).state is State.DONE
+
+
+def test_a_double_click_starts_one_study(dataset, queued):
+    assert start(dataset.id, **QUICK) == queued
+    assert len(studies.all_studies()) == len(jobs.jobs()) == 1
+
+
+def test_a_worker_lost_just_after_validating_costs_no_second_look(dataset, queued):
+    jobs.set_state(worked_on(queued).id, State.RUNNING)
+    assert queue.jobs_of(queued.id)[0].state is State.INTERRUPTED
+    resume_study(queued.id)
+    assert worked_on(queued).state is State.DONE
+    assert len(validations.looks(dataset.id, "cough")) == 1
+
+
+def crash(job_run):
+    raise ValueError(job_run.job.subject)
+
+
+def test_a_crash_fails_one_job_without_repeating_its_message(monkeypatch, caplog):
+    monkeypatch.setitem(worker.HANDLERS, "crash", f"{__name__}:crash")
+    for note in ("Has a dry cough.", "No fever."):
+        queue.enqueue("crash", note, "")
+    run_queued_jobs()
+    first, second = jobs.jobs()
+    assert first.state is second.state is State.FAILED
+    assert "ValueError" in first.message and "ValueError" in caplog.text
+    assert "cough" not in first.message + caplog.text
