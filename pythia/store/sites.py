@@ -77,7 +77,7 @@ class SiteReport(Value):
 class SiteValidation(Value):
     dataset: str
     concept: str
-    detector: str
+    received: str
     job: str
     result: SiteResult
 
@@ -111,17 +111,17 @@ def add_site_validation(new: SiteValidation) -> None:
 def site_validations(dataset_id: str, concept: str) -> list[SiteValidation]:
     """Oldest first."""
     query = """
-        SELECT detector, job, result FROM site_validations
+        SELECT received, job, result FROM site_validations
         WHERE dataset = ? AND concept = ? ORDER BY happened_at"""
     return [
         SiteValidation(
             dataset=dataset_id,
             concept=concept,
-            detector=detector,
+            received=received_id,
             job=job,
             result=SiteResult.model_validate_json(result),
         )
-        for detector, job, result in rows(query, dataset_id, concept)
+        for received_id, job, result in rows(query, dataset_id, concept)
     ]
 
 

@@ -32,6 +32,14 @@ def receive(source: Source) -> SiteFile:
     return content
 
 
+def receive_detector(source: Source) -> SharedDetector:
+    content = files.read(source)
+    if not isinstance(content, SharedDetector):
+        raise BadInput(f"{source.name} holds a site's counts, not a detector.")
+    _keep(content, source)
+    return content
+
+
 def received_detector(wanted: str) -> SharedDetector:
     if shared := sites.received().get(wanted):
         return shared

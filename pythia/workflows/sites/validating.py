@@ -88,7 +88,7 @@ def run_site_validation(run: JobRun) -> None:
             sites.SiteValidation(
                 dataset=dataset_id,
                 concept=order.concept,
-                detector=shared.id,
+                received=shared.id,
                 job=run.job.id,
                 result=result.but(other_builds=other_builds(order.detector, shared.detector)),
             )

@@ -1,0 +1,178 @@
+"""Two installations, each with its own folder and notes."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pythia.paths import APP_ROOT
+from pythia.store import audit, datasets, jobs, labels
+from pythia.ui.links import page_file
+from pythia.workflows.studies.results import summary
+from tests.support.clinic import naive_reader, run_queued_jobs, run_study, write_notes
+from tests.support.scripted_ollama import CHAT_MODEL, Scripted, ScriptedModel
+
+VALIDATE = ("south.csv", "--site", "South", "--out", "counts.json")
+
+
+@pytest.fixture
+def notes_file(tmp_path):
+    return write_notes(tmp_path / "clinic.csv", count=24)
+
+
+@pytest.fixture
+def move_to(tmp_path, monkeypatch, pythia_home):
+    monkeypatch.chdir(tmp_path)
+    write_notes(tmp_path / "south.csv", count=30, seed=1)
+    homes = {"north": pythia_home, "south": tmp_path / "south-home"}
+    return lambda site: monkeypatch.setenv("PYTHIA_HOME", str(homes[site]))
+
+
+@pytest.fixture
+def sent(dataset, ollama, pythia, move_to):
+    """The id of a detector that North has built and exported. The test goes on at South."""
+    study = run_study(dataset.id, concepts=("cough",), method="published", max_rewrites=0)
+    name = summary(study)["concepts"]["cough"]["detector"]
+    assert not pythia("sites", "export", name, "--out", "cough.json").failed
+    move_to("south")
+    return name
+
+
+def actions():
+    return [entry.action for entry in audit.trail()]
+
+
+def returned():
+    return json.loads(Path("counts.json").read_text())["result"]
+
+
+def test_a_detector_goes_out_and_only_counts_come_back(sent, pythia, ollama, move_to):
+    shown = pythia("sites", "import", "cough.json").out
+    assert pythia("sites", "import", "cough.json").out == shown
+    ollama.requests.clear()
+    for _ in range(2):
+        assert not pythia("sites", "validate", sent, *VALIDATE).failed
+    assert actions() == ["detector import", "import", "site validation look", "export", "export"]
+
+    [south] = datasets.all_datasets()
+    notes, truth = datasets.notes(south.id), labels.labels(south.id)["cough"]
+    asked = ["\n\n".join(m["content"] for m in body["messages"]) for body in ollama.requests]
+    promised = "\n".join(line[4:] for line in shown.splitlines() if line.startswith("  | "))
+    assert asked == [promised.replace("[the note]", note.text) for note in notes]
+    false_alarms = sum("cough" in note.text and not truth[note.id] for note in notes)
+    counts = returned()["counts"]
+    assert (counts["tp"], counts["fp"]) == (sum(truth.values()), false_alarms)
+    assert sum(counts.values()) == 30
+    for file in ("cough.json", "counts.json"):
+        assert not re.search(r"Visit|[NP]00\d\d", Path(file).read_text())
+
+    move_to("north")
+    for _ in range(2):
+        assert "South" in pythia("sites", "import", "counts.json").out
+    compared = json.loads(pythia("sites", "compare", sent, "--json", "--out", "plot.html").out)
+    own, other = compared["sites"]
+    assert (own["site"], sum(own["counts"].values())) == ("This site", 6)
+    assert (other["site"], other["counts"]) == ("South", counts)
+    assert '"ticktext":["This site","South"]' in Path("plot.html").read_text()
+    assert actions()[-3:] == ["export", "counts import", "export"]
+
+
+def test_the_model_is_its_digest_and_another_build_is_declared(sent, pythia, ollama, move_to):
+    pythia("sites", "import", "cough.json")
+    original = ollama.models.pop(CHAT_MODEL)
+    assert "needs the model" in pythia("sites", "validate", sent, *VALIDATE).err
+
+    ollama.models[CHAT_MODEL] = ScriptedModel(CHAT_MODEL, digest="f" * 64)
+    assert "--other-build" in pythia("sites", "validate", sent, *VALIDATE).err
+    assert not jobs.jobs()
+    assert "another build" in pythia("sites", "validate", sent, *VALIDATE, "--other-build").out
+    assert returned()["other_builds"] == ["f" * 12]
+    Path("counts.json").rename("first.json")
+
+    ollama.models["copy:latest"] = ScriptedModel("copy", digest=original.digest)
+    assert not pythia("sites", "validate", sent, *VALIDATE).failed
+    assert (returned()["other_builds"], returned()["look"]) == ([], 2)
+    assert not any("pull" in path for path, _, _ in ollama.traffic)
+
+    move_to("north")
+    for file in ("first.json", "counts.json"):
+        pythia("sites", "import", file)
+    compared = pythia("sites", "compare", sent).out
+    assert compared.count("South") == 2 and compared.count("not the same detector") == 1
+
+
+def test_mistakes_are_named_and_a_paused_validation_carries_on(sent, pythia, ollama, monkeypatch):
+    assert "has been imported" in pythia("sites", "validate", sent, *VALIDATE).err
+    pythia("sites", "import", "cough.json")
+    for arguments, words in [
+        (("export", sent, "--out", "x.json"), "the site that built it"),
+        (("validate", sent, "clinic.csv", *VALIDATE[1:]), "built on these very notes"),
+        (("validate", sent, *VALIDATE, "--concept", "rash"), "from: cough, fever"),
+        (("validate", sent, *VALIDATE, "--site", " "), "Name this site"),
+    ]:
+        ran = pythia("sites", *arguments)
+        assert ran.failed and words in ran.err
+
+    monkeypatch.setenv("PYTHIA_RETRY_SECONDS", "0.1")
+    ollama.reply = lambda body: Scripted(status=500)
+    assert "paused" in pythia("sites", "validate", sent, *VALIDATE).err
+    ollama.reply = naive_reader
+    assert not pythia("sites", "validate", sent, *VALIDATE).failed
+    assert (len(jobs.jobs()), returned()["look"]) == (1, 1)
+
+
+def test_a_detector_that_quotes_a_note_cannot_be_exported(dataset, ollama, pythia, move_to):
+    quoted = max((note.text for note in datasets.notes(dataset.id)), key=len)
+    cough = datasets.concepts(dataset.id)["cough"]
+    datasets.save_concepts(dataset.id, [cough.but(definition=f"As in: {quoted}")])
+    study = run_study(dataset.id, concepts=("cough",), method="published", max_rewrites=0)
+    name = summary(study)["concepts"]["cough"]["detector"]
+    ran = pythia("sites", "export", name, "--out", "cough.json")
+    assert ran.failed and "cannot leave this machine" in ran.err
+    assert not Path("cough.json").exists()
+    app = open_page()
+    assert "cannot leave" in app.error[0].value and not app.get("download_button")
+
+
+def open_page():
+    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
+    return app.switch_page(str(page_file("sites"))).run()
+
+
+def upload(app, name, content=None):
+    app.file_uploader[0].upload(name, content or Path(name).read_bytes(), "application/json").run()
+
+
+def click(app, label):
+    next(button for button in app.button if button.label.startswith(label)).click().run()
+
+
+def test_the_page_takes_both_sites_through_it(sent, pythia, ollama, move_to):
+    pythia("import", "south.csv")
+    app = open_page()
+    upload(app, "notes.json", b"[]")
+    assert "cannot be used" in app.error[0].value
+    upload(app, "cough.json")
+    assert "[the note]" in app.get("html")[0].proto.body
+
+    ollama.models[CHAT_MODEL].digest = "f" * 64
+    click(app, "Validate on these notes")
+    assert "answers may differ" in app.warning[0].value and not jobs.jobs()
+    click(app, "Validate with our build")
+    run_queued_jobs()
+    app.run().text_input[0].set_value("South").run()
+    assert "another build" in app.info[0].value
+    assert app.get("download_button")[0].proto.label == "Download the counts"
+    click(app, "Validate again")
+    click(app, "Validate with our build")
+    assert len(jobs.jobs()) == 1 and not app.exception
+
+    pythia("sites", "validate", sent, *VALIDATE, "--other-build")
+    move_to("north")
+    app = open_page()
+    assert not app.dataframe
+    upload(app, "counts.json")
+    assert list(app.dataframe[0].value["Site"]) == ["This site", "South"]
+    assert "South (other build)" in app.get("plotly_chart")[0].proto.spec
