@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from pythia.detectors.detector import Detector
 from pythia.detectors.harness import Harness
-from pythia.models.messages import Effort
+from pythia.models.messages import Effort, Model
 from pythia.notes.catalogue import is_known
 from pythia.optimize.edits import Edit, remedies
 from pythia.optimize.history import Cause, Critique
@@ -43,6 +43,7 @@ def possible_changes(
 ) -> list[Change]:
     return [
         *_harnesses(detector, reference.probes[detector.model].harness),
+        *_screenings(detector, reference.embedder),
         *_models(detector, reference),
         *_prompts(detector, feedback),
     ]
@@ -54,13 +55,19 @@ def by_cause(feedback: Sequence[Critique]) -> list[list[Critique]]:
 
 def does_no_less(one: Detector, other: Detector) -> bool:
     """Whether `one` puts at least as much work to the same model, and so cannot be faster."""
-    pairs = zip(_work(one.harness), _work(other.harness), strict=True)
+    pairs = zip(_work(one), _work(other), strict=True)
     return one.model == other.model and all(mine >= theirs for mine, theirs in pairs)
 
 
-def _work(harness: Harness) -> tuple[float, ...]:
-    thinking = get_args(Effort).index(harness.effort)
-    return harness.passages or float("inf"), not harness.screening, harness.answer_tokens, thinking
+def _work(detector: Detector) -> tuple[float, ...]:
+    harness = detector.harness
+    return (
+        harness.passages or float("inf"),
+        not harness.screening,
+        detector.embedder is not None,
+        harness.answer_tokens,
+        get_args(Effort).index(harness.effort),
+    )
 
 
 def _harnesses(detector: Detector, probed: Harness) -> Iterator[Change]:
@@ -68,8 +75,6 @@ def _harnesses(detector: Detector, probed: Harness) -> Iterator[Change]:
     yes_no_tokens = (probed if probed.answer == "yes_no" else Harness()).answer_tokens
     options = {
         **{f"Read {words}": now.but(passages=count) for count, words in _PASSAGES.items()},
-        "Skip unlikely notes": now.but(screening=True),
-        "Ask about every note": now.but(screening=False),
         "Answer Yes or No": now.but(answer="yes_no", answer_tokens=yes_no_tokens),
         "Answer from 1 to 5": now.but(answer="graded", answer_tokens=Harness().answer_tokens),
         **{f"Thinking: {each}": now.but(effort=each) for each in _EFFORTS[detector.model.thinking]},
@@ -77,6 +82,20 @@ def _harnesses(detector: Detector, probed: Harness) -> Iterator[Change]:
     for text, harness in options.items():
         if harness != now:
             changed = detector.but(harness=harness)
+            yield Change(Lever.HARNESS, text, changed, not does_no_less(changed, detector))
+
+
+def _screenings(detector: Detector, embedder: Model | None) -> Iterator[Change]:
+    # Embedding a long note can cost more than asking about a sentence of it.
+    options = {
+        (True, embedder): "Skip unlikely notes",
+        (True, None): "Skip notes that have no term",
+        (False, embedder): "Ask about every note",
+    }
+    for (screening, using), text in options.items():
+        if (screening, using) != (detector.harness.screening, detector.embedder):
+            harness = detector.harness.but(screening=screening)
+            changed = detector.but(harness=harness, embedder=using, similarity_floor=0.0)
             yield Change(Lever.HARNESS, text, changed, not does_no_less(changed, detector))
 
 
@@ -94,7 +113,8 @@ def _models(detector: Detector, reference: Reference) -> Iterator[Change]:
 
 def _prompts(detector: Detector, feedback: Sequence[Critique]) -> Iterator[Change]:
     concept, groups = detector.concept.name, by_cause(feedback or [_NO_ERROR])
-    edits = {str(edit): edit for group in groups for edit in remedies(concept, group)}
+    # One error inspires a stock remedy, so that the others of its kind can show that it works.
+    edits = {str(edit): edit for group in groups for edit in remedies(concept, group[:1])}
     for text, edit in list(edits.items())[:_MOST_REMEDIES]:
         yield Change(Lever.PROMPT, text, edit)
     if feedback:

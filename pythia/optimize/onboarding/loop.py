@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 
 from pythia.detectors.detector import Detector
@@ -36,7 +37,7 @@ class Run:
         seed: int,
     ) -> None:
         self._trainer, self._chooser, self._goal = trainer, chooser, goal
-        self._reference = Reference(reference.probes, list(reference.lookups))
+        self._reference = replace(reference, lookups=list(reference.lookups))
         self._writer = PromptWriter(trainer.meter, writer, trainer.task, self._reference)
         self._steps = count(seed * _STEPS_PER_SEED + 1)
         self._entries: list[Entry] = []

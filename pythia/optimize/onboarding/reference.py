@@ -1,9 +1,10 @@
 """The Onboarder's reference material, all of it local: installed models and the catalogue."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
+from pythia.detectors.detector import Detector
 from pythia.detectors.probe import Probe, probe
 from pythia.detectors.terms import find_terms
 from pythia.errors import BadInput, ModelUnavailable
@@ -18,18 +19,19 @@ _MOST_WORDS = 4
 @dataclass
 class Reference:
     # Only the models that passed the probe.
-    probes: dict[Model, Probe] = field(default_factory=dict)
-    lookups: list[str] = field(default_factory=list)
+    probes: dict[Model, Probe]
+    embedder: Model | None
+    lookups: list[str]
 
     @classmethod
-    def of(cls, meter: Meter, start: Model, others: Sequence[Model]) -> Self:
-        reference = cls()
-        for model in dict.fromkeys([start, *others]):
+    def of(cls, meter: Meter, start: Detector, others: Sequence[Model]) -> Self:
+        reference = cls({}, start.embedder, [])
+        for model in dict.fromkeys([start.model, *others]):
             try:
                 reference.probes[model] = probe(meter, model)
                 found = f"{reference.speed(model):.2g} s for 1,000 characters"
             except (BadInput, ModelUnavailable) as problem:
-                if model == start or not meter.server_answers():
+                if model == start.model or not meter.server_answers():
                     raise
                 found = f"left out. {problem}"
             reference.lookups.append(f"Model {model.name}: {found}")

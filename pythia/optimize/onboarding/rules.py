@@ -52,11 +52,12 @@ def verdict(
 
 
 def _tried(change: Change, entries: Sequence[Entry]) -> bool:
-    becomes = change.becomes
-    return isinstance(becomes, Detector) and any(
-        (becomes.prompt, becomes.model, becomes.harness) == (old.prompt, old.model, old.harness)
-        for old in (entry.detector for entry in entries)
-    )
+    tried = [_unfitted(entry.detector) for entry in entries]
+    return isinstance(change.becomes, Detector) and _unfitted(change.becomes) in tried
+
+
+def _unfitted(detector: Detector) -> Detector:
+    return detector.but(calibration=None, similarity_floor=0.0)
 
 
 def _hopeless(change: Change, too_slow: Sequence[Detector]) -> bool:

@@ -101,6 +101,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
         **(entry.proposal.model_dump(mode="json") if entry.proposal else {}),
         "model": entry.detector.model.name,
         "harness": entry.detector.harness.model_dump(),
+        "embedder": entry.detector.embedder and entry.detector.embedder.name,
         "prompt": entry.detector.prompt.text,
         "seconds_per_note": entry.seconds_per_note,
         "notes_read": entry.notes_read,

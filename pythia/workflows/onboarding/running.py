@@ -26,7 +26,7 @@ def run_onboarding(run: JobRun) -> None:
     meter = Meter(run.asker)
 
     run.begin("Timing the installed models")
-    reference = Reference.of(meter, brief.plan.model, brief.models)
+    reference = Reference.of(meter, brief.plan.seeds[0], brief.models)
     development = Material.of(brief.plan).task(brief.concept)
     task = onboarding_task(development, brief.onboarding_notes)
     trainer = Trainer(meter, task, fmean(development.truth), run.advance)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pythia.detectors.detector import Detector
 from pythia.optimize.onboarding.ledger import Entry, Ledger
 from pythia.optimize.onboarding.repeats import flips, outcome
 from pythia.report.ledger import found_and_cleared, seconds_text
@@ -44,13 +45,11 @@ def headline(ledger: Ledger, brief: Brief) -> str:
 def description(ledger: Ledger, brief: Brief) -> str:
     """The nominee or the nearest, beside the start."""
     entry, start = outcome(ledger), ledger.entries[0]
-    reads = entry.detector.harness.shortcuts or ["The model reads every note whole."]
     calibration = entry.detector.calibration
     idle = calibration is not None and not calibration.weights.get("answer")
     sentences = [
-        f"It asks {model_title(entry.detector.model)}.",
-        *reads,
-        *["The model's answer earned no weight: terms and similarity decide."] * idle,
+        _reading(entry.detector),
+        *["The model's answer earned no weight in the score, so it changes no result."] * idle,
         f"On the {len(ledger.note_ids)} onboarding notes it {found_and_cleared(entry)}.",
     ]
     if entry.number:
@@ -83,3 +82,11 @@ def totals_text(totals: Totals) -> str:
         f"On the validation notes ({look}), detector {totals.detector} finds {rate_text(finds)} "
         f"and clears {rate_text(clears)}."
     )
+
+
+def _reading(detector: Detector) -> str:
+    harness = detector.harness
+    part = counted(harness.passages, "sentence") if harness.passages else "the whole"
+    likely = "holds a term" + " or is like the concept" * (detector.embedder is not None)
+    notes = f"each note that {likely}" if harness.screening else "every note"
+    return f"It has {model_title(detector.model)} read {part} of {notes}."

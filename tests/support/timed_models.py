@@ -1,0 +1,54 @@
+"""Scripted models whose answers report the time that a slow machine would have taken."""
+
+import json
+
+import pytest
+
+from pythia.models import server
+from pythia.optimize.onboarding.changes import WRITE_A_RULE
+from tests.support.clinic import naive_reader
+from tests.support.scripted_ollama import CHAT_MODEL, ScriptedModel
+
+SMALL_MODEL = "small:latest"
+SECONDS_PER_CHARACTER = {CHAT_MODEL: 0.01, SMALL_MODEL: 0.0025}
+
+
+def model_of(body):
+    return body["model"].removesuffix(":local")
+
+
+def changes_offered(body):
+    """None unless this is a request to the Onboarder."""
+    change = body.get("format", {}).get("properties", {}).get("change")
+    return change and change["enum"]
+
+
+def idea(body, change):
+    """A reply that names the first lever on offer, whether or not the change belongs to it."""
+    levers = body["format"]["properties"]["lever"]
+    lever = levers.get("const") or levers["enum"][0]
+    fields = {"hypothesis": "It may help.", "lever": lever, "expected_effect": "faster"}
+    return json.dumps(fields | {"change": change})
+
+
+def reader_and_onboarder(body):
+    """As Onboarder, it has a rule written if it may, and otherwise takes the first change."""
+    if offered := changes_offered(body):
+        return idea(body, WRITE_A_RULE if WRITE_A_RULE in offered else offered[0])
+    return naive_reader(body)
+
+
+@pytest.fixture
+def slow_ollama(ollama, monkeypatch):
+    """The `ollama` fixture with a second, faster model. Time goes by the length of the note."""
+    chat = server.Server.chat
+
+    def timed(self, request, cancel=None):
+        note = request.messages[-1].content.rpartition('"""')[0]
+        rate = SECONDS_PER_CHARACTER.get(request.model.name, 0.001)
+        return chat(self, request, cancel).but(seconds=rate * len(note))
+
+    monkeypatch.setattr(server.Server, "chat", timed)
+    ollama.models[SMALL_MODEL] = ScriptedModel(SMALL_MODEL)
+    ollama.reply = reader_and_onboarder
+    return ollama
