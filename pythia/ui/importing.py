@@ -50,5 +50,6 @@ def confirm_import(reading: Reading, file_name: str) -> None:
 
 
 def show_outcome() -> None:
+    place = st.empty()  # always there, or an open panel below would close when the message goes
     if told := st.session_state.pop(_OUTCOME, None):
-        st.success(plain(told))
+        place.success(plain(told))

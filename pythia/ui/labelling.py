@@ -25,6 +25,7 @@ _STAGE_NAMES = {
     Stage.SECOND: "Second review",
     Stage.SETTLING: "Agreement and doubts",
 }
+_REVIEWER = "second reviewer"
 _KEYS = {True: "P", False: "A", None: "U"}
 
 
@@ -49,8 +50,13 @@ def reviewer_for(stage: Stage) -> str:
     """Without sign-in, everyone shares one account, so a second reviewer gives a name."""
     if stage is not Stage.SECOND or signed_in_person():
         return current_person()
-    typed = st.text_input("Second reviewer's name", placeholder="Type it and press Enter to begin")
-    return " ".join(typed.split())
+    if name := st.session_state.get(_REVIEWER, ""):
+        label = f"Reviewing as {plain(name)}. Change"
+        st.button(label, type="tertiary", on_click=st.session_state.pop, args=(_REVIEWER, None))
+    elif typed := st.text_input("Second reviewer's name, then Enter").split():
+        st.session_state[_REVIEWER] = " ".join(typed)
+        st.rerun()  # the box must go, or it would swallow the answer keys
+    return str(name)
 
 
 def answer_buttons(sitting: Sitting, note: Note | None, ledger: Ledger) -> None:

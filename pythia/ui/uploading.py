@@ -40,8 +40,9 @@ def upload_box() -> list[UploadedFile]:
         max_upload_size=MAX_BYTES // 10**6,
         key=f"upload {st.session_state.get(_ROUND, 0)}",
         help="CSV, Excel, Parquet, JSON Lines, text files, brat, Label Studio, REDCap or FHIR. "
-        f"{stated_limits()} Once read, the files can also be added to a data set you have.",
+        "Once read, the files can also be added to a data set you have.",
     )
+    st.caption(stated_limits())
     if not uploads:
         st.session_state.pop(_ATTEMPT, None)
     return uploads
@@ -59,10 +60,11 @@ def read_uploads(uploads: Sequence[UploadedFile]) -> Reading | None:
     """Shows the guess for correction. Returns nothing while a question or a fault is open."""
     attempt = _attempt(uploads)
     outcome = attempt.outcome
-    if isinstance(outcome, Question):
-        _ask(outcome, attempt)
-    elif isinstance(outcome, BadInput):
-        problem(str(outcome))
+    with st.container():
+        if isinstance(outcome, Question):
+            _ask(outcome, attempt)
+        elif isinstance(outcome, BadInput):
+            problem(str(outcome))
     if isinstance(outcome, Reading | Question) and outcome.columns.names:
         st.subheader("Check the columns")
         editor = ColumnEditor(outcome.columns, attempt.choices, attempt.choose)

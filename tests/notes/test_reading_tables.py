@@ -235,3 +235,20 @@ def test_a_long_note_is_accepted_and_an_endless_one_refused():
 def test_the_template_reads_without_choices():
     corpus = read_corpus([Source("template.csv", template())]).corpus
     assert corpus.labels["fever"] == {"N001": False, "N002": True}
+
+
+def test_accents_read_the_same_however_they_are_composed():
+    assert read(CLEAN.replace("é", "e\u0301")).corpus == read(CLEAN).corpus
+
+
+def test_a_spare_column_of_a_long_table_is_not_a_concept():
+    checks = b"note_id,concept,model_says,my_label\n009,fever,0,1\n"
+    reading = read_corpus([Source("notes.csv", CLEAN.encode()), Source("checks.csv", checks)])
+    assert reading.corpus.labels == {"fever": {"007": True, "008": False, "009": True}}
+    assert '"model_says" is not taken as labels' in reading.remarks[0]
+
+
+def test_putting_unlike_tables_together_is_reported():
+    other = Source("other.csv", b"note_id,text\nX1,Seen today.\n")
+    [remark] = read_corpus([Source("notes.csv", CLEAN.encode()), other]).remarks
+    assert remark.endswith("one at a time: notes.csv; other.csv.")

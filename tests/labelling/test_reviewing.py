@@ -1,0 +1,144 @@
+"""Labelling, second review and corrections, below the pages."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+
+from pythia.errors import BadInput
+from pythia.notes.concept import Concept
+from pythia.notes.corpus import Corpus, Note, Side
+from pythia.stats.agreement import cohens_kappa
+from pythia.stats.counts import Counts
+from pythia.store import audit, datasets, labels, splits
+from pythia.store.reviews import Stage
+from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.datasets.splitting import stored_sides
+from pythia.workflows.labelling.corrections import correct_label, corrected_samples, label_standing
+from pythia.workflows.labelling.ledger import Ledger
+from pythia.workflows.labelling.ordering import Prospects
+from pythia.workflows.labelling.reviewing import Sitting
+from pythia.workflows.studies.results import study_results
+
+
+@pytest.fixture
+def unlabelled():
+    notes = tuple(Note(f"N{n:02}", f"Visit {n}. Sleeps well.") for n in range(20))
+    return import_corpus(Corpus(notes, {"cough": {}}), "clinic")
+
+
+def sitting(dataset, stage, reviewer="first"):
+    return Sitting(dataset, datasets.concepts(dataset.id)["cough"], stage, reviewer)
+
+
+def ledger(dataset):
+    return Ledger.of(dataset.id, "cough")
+
+
+def answer_next(work, answer):
+    note = work.next_note(ledger(work.dataset))
+    work.answer(note.id, answer)
+    return note.id
+
+
+def test_cases_come_first_then_a_doubt_and_likeness_finds_other_wording():
+    texts = {
+        "ankle": "Ankle is healing.",
+        "denied": "No cough.",
+        "knee": "Knee is stiff.",
+        "alike": "Barking all night.",
+        "one": "Cough, barking all night.",
+        "two": "Has a cough.",
+    }
+    notes = [Note(name, text) for name, text in texts.items()]
+    prospects, given = Prospects(notes, Concept(name="cough", terms=("cough",))), {}
+    for _ in range(4):
+        chosen = prospects.best([name for name in texts if name not in given], given)
+        given[chosen] = chosen != "denied"
+    assert set(list(given)[:2]) == {"one", "two"}
+    assert list(given)[2:] == ["denied", "alike"]
+
+
+def test_sides_are_fixed_by_the_first_answer_and_not_by_looking(unlabelled):
+    shown = ledger(unlabelled).sides
+    assert not splits.splits(unlabelled.id)
+    note = answer_next(sitting(unlabelled, Stage.VALIDATION), True)
+    assert stored_sides(unlabelled.id)[splits.SHARED] == shown
+    assert shown[note] is Side.VALIDATION
+    assert labels.labels(unlabelled.id)["cough"] == {note: True}
+    assert not splits.unblindings(unlabelled.id, "cough")
+
+
+def test_a_double_click_counts_once_and_a_stale_tab_overwrites_nothing(unlabelled):
+    work = sitting(unlabelled, Stage.DEVELOPMENT)
+    note = answer_next(work, True)
+    work.answer(note, True)
+    with pytest.raises(BadInput, match="answered elsewhere"):
+        work.answer(note, False)
+    assert [change.present for change in labels.history(unlabelled.id, "cough", note)] == [True]
+
+
+def test_undo_brings_the_note_back_and_undoes_only_one(unlabelled):
+    work = sitting(unlabelled, Stage.VALIDATION)
+    first, second = answer_next(work, True), answer_next(work, False)
+    last = ledger(unlabelled).last_review(work.stage, work.reviewer)
+    work.undo(last)
+    work.undo(last)
+    assert ledger(unlabelled).labels == {first: True}
+    assert work.next_note(ledger(unlabelled)).id == second
+
+
+def test_an_unsure_note_stays_unlabelled_until_it_is_settled(unlabelled):
+    note = answer_next(sitting(unlabelled, Stage.VALIDATION), None)
+    assert not ledger(unlabelled).labels
+    assert note not in ledger(unlabelled).waiting(Stage.VALIDATION, "first")
+    assert answer_next(sitting(unlabelled, Stage.SETTLING), True) == note
+    assert (ledger(unlabelled).labels, ledger(unlabelled).doubts()) == ({note: True}, {})
+
+
+def test_a_second_opinion_changes_no_label_and_settling_does_not_raise_kappa(unlabelled):
+    first = sitting(unlabelled, Stage.VALIDATION)
+    one, two, three = (answer_next(first, answer) for answer in (True, True, False))
+    assert not ledger(unlabelled).waiting(Stage.SECOND, "FIRST")
+    second = sitting(unlabelled, Stage.SECOND, "second")
+    for note, answer in {one: True, two: False, three: False}.items():
+        second.answer(note, answer)
+    assert ledger(unlabelled).labels[two]
+    assert list(ledger(unlabelled).doubts()) == [two]
+
+    answer_next(sitting(unlabelled, Stage.SETTLING), False)
+    assert ledger(unlabelled).labels[two] is False
+    assert cohens_kappa(ledger(unlabelled).paired()) == pytest.approx(0.4)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1))
+def test_kappa_agrees_with_scikit_learn(pairs):
+    first, second = zip(*pairs, strict=True)
+    varied = len({*first, *second}) > 1
+    expected = pytest.approx(cohen_kappa_score(first, second)) if varied else None
+    assert cohens_kappa(Counts.of(first, second)) == expected
+
+
+def test_corrections_stand_beside_the_study_and_only_a_scored_validation_label_unblinds(study):
+    found, dataset = study_results(study), study.plan.dataset
+    result = found.result("cough")
+    assert corrected_samples(found) == []
+
+    note, label = result.development.note_ids[0], result.development.truth[0]
+    with pytest.raises(BadInput, match="Say why"):
+        correct_label(study, "cough", note, not label, " ")
+    correct_label(study, "cough", note, not label, "It says barking")
+    assert label_standing(study, "cough", note).correction.why == "It says barking"
+    assert labels.labels(dataset, study.plan.label_version)["cough"][note] == label
+    assert not splits.unblindings(dataset, "cough")
+
+    case = result.validation.note_ids[result.validation.truth.index(True)]
+    for _ in range(2):
+        correct_label(study, "cough", case, False, "It says barking")
+    assert len(splits.unblindings(dataset, "cough")) == 1
+    assert not splits.unblindings(dataset, "fever")
+    validation, development = corrected_samples(study_results(study))
+    assert (validation.side, validation.changed, development.changed) == (Side.VALIDATION, 1, 1)
+    assert validation.original == result.validation
+    assert sum(validation.corrected.truth) == sum(result.validation.truth) - 1
+    assert not any(word in repr(audit.trail()) for word in ("barking", case, note))
