@@ -9,6 +9,7 @@ from pythia.models.messages import Request
 from pythia.notes.catalogue import readable
 from pythia.report.changes import Change, word_changes
 from pythia.report.wording import counted, floor_warning, percent
+from pythia.stats.counts import Counts
 from pythia.stats.rates import Rates, rates_of
 from pythia.stats.results import ConceptResult, Method, Targets
 from pythia.stats.verdict import Outcome, Verdict, verdict_of
@@ -41,6 +42,10 @@ class Dossier:
     @cached_property
     def rates(self) -> Rates:
         return rates_of(self.result.validation, Method.PYTHIA)
+
+    @property
+    def counts(self) -> Counts:
+        return self.rates.counts
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -75,7 +75,7 @@ def show_evidence(review: Review) -> None:
         st.warning(plain(caution))
     st.markdown("**Errors**")
     st.text(
-        f"Validation notes: {_errors(dossier.rates.counts)}\n"
+        f"Validation notes: {_errors(dossier.counts)}\n"
         f"Development notes: {_errors(result.development.counts(Method.PYTHIA))}"
     )
     next_step("Read the development errors", "errors")

@@ -35,7 +35,7 @@ def signing_form(study: Study, dossier: Dossier, model_changed: bool) -> None:
                 "Reason for approving against the verdict",
                 key=f"{key} reason",
                 max_chars=LONGEST_COMMENT,
-                placeholder="Needed to approve: the evidence does not show that it meets its targets.",
+                placeholder="Needed to approve, as it is not shown to meet its targets.",
             )
         st.caption(
             plain(f"You sign as {person}, which sign-in has verified.")
@@ -94,3 +94,4 @@ def _sign(act: Act, key: str) -> None:
         state[f"{key} refused"] = str(error)
     else:
         state[f"{key} signed"] = True
+        state[f"{key} comment"] = state[f"{key} reason"] = ""

@@ -1,0 +1,94 @@
+import html
+import re
+from html.parser import HTMLParser
+
+import pytest
+from typer.testing import CliRunner
+
+from pythia.cli.main import app
+from pythia.errors import BadInput
+from pythia.notes.concept import Concept
+from pythia.report.board.rendering import SECTIONS
+from pythia.store import approvals, audit, datasets, iterations, labels
+from pythia.workflows.approvals.reporting import board_report, write_report
+from pythia.workflows.approvals.reviewing import review_of
+from pythia.workflows.approvals.signing import Signature, approve
+from pythia.workflows.approvals.stating import save_statement
+from tests.support.clinic import WORDINGS, run_study, start
+
+HOSTILE = '"><script>alert(1)</script><img src=//example.invalid/x>{{ 7*7 }}'
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.names, self.addresses = set(), set()
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        self.names.add(tag)
+        self.addresses |= {value for name, value in attrs if name in ("href", "src")}
+
+
+def words_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
+
+
+def test_the_command_writes_the_report_with_no_model_and_records_it(study, ollama, tmp_path):
+    traffic, file = len(ollama.traffic), tmp_path / "report.html"
+    result = CliRunner().invoke(app, ["report", study.id, "--out", str(file)])
+    assert result.exit_code == 0, result.exception
+    assert len(ollama.traffic) == traffic
+    assert (audit.trail()[-1].action, audit.trail()[-1].subject) == ("export", "report.html")
+
+    text, dossier = words_of(file.read_text(encoding="utf-8")), review_of(study, "cough").dossier
+    counts = dossier.counts
+    assert all(title in text for title in SECTIONS.values())
+    assert f"Flagged {counts.tp} found {counts.fp} false alarm" in text
+    assert f"Not flagged {counts.fn} missed {counts.tn} cleared" in text
+    for expected in [dossier.sha256, "Prompt only", "Without the model", "IRB number not provided"]:
+        assert expected in text
+    assert "complian" not in text.lower()
+
+    save_statement(study, {"irb_number": "2025-7001"}, {"cough": 0.02})
+    save_statement(study, {"contact": "The study lead"}, {"fever": 0.1})
+    text = words_of(board_report(study).decode())
+    assert all(each in text for each in ["IRB number 2025-7001", "At 2 %:", "At 10 %:"])
+
+
+def test_nothing_from_a_note_and_no_markup_gets_into_the_report(dataset, ollama, inline_worker):
+    notes = datasets.notes(dataset.id)
+    quoted, name = max((note.text for note in notes), key=len), f"cough {HOSTILE}"
+    datasets.save_concepts(dataset.id, [Concept(name=name, definition=quoted, terms=("P0004",))])
+    labels.add_labels(dataset.id, {name: labels.labels(dataset.id)["cough"]}, "test", "")
+    study = run_study(dataset.id, max_rewrites=1, method="published", targets={"specificity": 1})
+    signature = Signature(name=HOSTILE, role=HOSTILE, comment=quoted, reason="As for N0007.")
+    approve(study, review_of(study, name).dossier, signature)
+    save_statement(study, dict.fromkeys(approvals.QUESTIONS, HOSTILE), {})
+    with pytest.raises(BadInput, match="six consecutive words"):
+        save_statement(study, {"intended_use": quoted}, {})
+
+    page = board_report(study).decode()
+    critiques = iterations.critiques(study.id, "cough", 0).values()
+    private = [each.explanation for each in critiques]
+    assert private
+    private += [part for note in notes for part in (note.id, note.patient, note.text[-11:])]
+    private += [text for ways in WORDINGS.values() for way in ways for text in way if " " in text]
+    assert [text for text in private if text in page or text in words_of(page)] == []
+    assert "withheld: it holds six consecutive words" in page
+    assert HOSTILE in html.unescape(page)
+    tags = Tags(page)
+    assert not tags.names & {"script", "img", "link", "iframe"}
+    assert all(address.startswith("#") for address in tags.addresses)
+
+
+def test_no_file_is_written_for_a_mistake(dataset, ollama, inline_worker, tmp_path):
+    waiting = start(dataset.id)
+    for study_id, name, refusal in [
+        (waiting.id, "report.html", "not been validated"),
+        ("nothing", "report.html", "no study"),
+        (waiting.id, "notes.csv", "end the name"),
+    ]:
+        with pytest.raises(BadInput, match=refusal):
+            write_report(study_id, tmp_path / name)
+        assert not (tmp_path / name).exists()
