@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pythia.report.wording import counted
 from pythia.stats.counts import Call
 
+OPTIMISTIC = "Development notes, cross-validated: likely optimistic."
 _OUTCOMES = {
     (True, True): "found",
     (True, False): "missed",

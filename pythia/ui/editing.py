@@ -5,13 +5,14 @@ import streamlit as st
 from pythia.detectors.signals import Source
 from pythia.errors import BadInput
 from pythia.report.changes import word_changes
+from pythia.report.tradeoff import OPTIMISTIC
 from pythia.store.studies import Study
 from pythia.ui.choosing import choose_button, outcome_row
 from pythia.ui.jobs import job_panel
 from pythia.ui.moves import show_moves
-from pythia.ui.operating import OPTIMISTIC
-from pythia.ui.text import changes_box, problem
+from pythia.ui.text import changes_box, presenting, problem
 from pythia.ui.trying import try_a_note
+from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.tuning import editing
 from pythia.workflows.tuning.candidates import Candidate, NotFinished, Tuning, tuning_of
 from pythia.workflows.tuning.points import moves
@@ -30,6 +31,9 @@ def edit_panel(study: Study, concept: str) -> None:
         parent = tuning.candidates[
             st.selectbox("Start from", list(titles), format_func=titles.get, key=f"parent {key}")
         ]
+        if presenting() and (held := Disclosure(study.plan.dataset).objection_to(parent.detector)):
+            st.info(f"This detector is hidden in presentation mode: {held}.")
+            return
         wording = _write(tuning, parent)
         _offer_scoring(tuning, parent, wording)
     with right:
@@ -70,6 +74,8 @@ def _offer_scoring(tuning: Tuning, parent: Candidate, wording: editing.Wording) 
 
 def _compare(tuning: Tuning, parent: Candidate, edited: Candidate) -> None:
     old, new = parent.detector, edited.detector
+    if presenting():
+        old, new = map(Disclosure(tuning.study.plan.dataset).masked, (old, new))
     st.subheader("The latest edit")
     if old.prompt != new.prompt:
         changes_box(word_changes(old.prompt.text, new.prompt.text))
@@ -86,4 +92,4 @@ def _compare(tuning: Tuning, parent: Candidate, edited: Candidate) -> None:
     st.caption(f"{OPTIMISTIC} More so if these notes suggested the edit.")
     with st.expander("Notes that change sides"):
         show_moves(moves(tuning, parent.assessment.calls, edited.assessment), "the one before")
-    choose_button(new, "edited")
+    choose_button(edited.detector, "edited")

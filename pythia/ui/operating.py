@@ -20,7 +20,6 @@ from pythia.workflows.tuning import adopting
 from pythia.workflows.tuning.candidates import Tuning
 from pythia.workflows.tuning.points import Dial, Point, can_choose_basis, is_prompt_only
 
-OPTIMISTIC = "Development notes, cross-validated: likely optimistic."
 _FLOOR = 0.9
 
 
@@ -54,12 +53,8 @@ def _explore(dial: Dial, key: str, busy: bool) -> None:
         show_figure(frontier(dial.curve, counts, point.comparators, dial.tuning.names), "frontier")
         rates = [f"{METRIC_NAMES[metric]}: {rate_text(point.rates[metric])}" for metric in METRICS]
         st.markdown("  \n".join(rates))
-        st.caption(
-            f"{OPTIMISTIC} Pythia: {detector.basis}. "
-            + plain(
-                " ".join([f"Model: {model_title(detector.model)}.", *detector.harness.shortcuts])
-            )
-        )
+        about = f"Pythia: {detector.basis}. Model: {model_title(detector.model)}."
+        st.caption(plain(" ".join([about, *detector.harness.shortcuts])))
     with controls:
         _offer_look(dial, point, busy)
     if not point.is_current:

@@ -6,7 +6,6 @@ from pythia.report.figures.frontier import sweep_frontier
 from pythia.ui.choosing import choose_button, outcome_row
 from pythia.ui.exports import show_figure
 from pythia.ui.jobs import job_panel
-from pythia.ui.operating import OPTIMISTIC
 from pythia.workflows.tuning import sweeping
 from pythia.workflows.tuning.candidates import Tuning
 from pythia.workflows.tuning.points import curve_of
@@ -56,4 +55,3 @@ def _show_sweep(tuning: Tuning) -> None:
     with picture:
         current = next(iter(tuning.candidates.values()))
         show_figure(sweep_frontier(counts, curve_of(current.assessment)), "weight sweep")
-        st.caption(OPTIMISTIC)

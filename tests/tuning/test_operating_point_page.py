@@ -25,7 +25,7 @@ def words(app):
 def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, inline_worker):
     study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
     asked, app = len(ollama.traffic), open_page()
-    assert "likely optimistic" in words(app)
+    assert "likely optimistic" in app.get("plotly_chart")[0].proto.spec
     assert "current detector. Compare" in words(app)
 
     app.number_input[0].set_value(10.0)

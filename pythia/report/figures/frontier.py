@@ -1,13 +1,15 @@
 """Cases found against others cleared: what the slider can reach, and what a sweep can."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
 from pythia.report.figures import marks
-from pythia.report.figures.canvas import Spec, figure, rate_axis
-from pythia.report.style import Names
+from pythia.report.figures.canvas import Spec, figure, heading, rate_axis
+from pythia.report.style import INK, METHOD_COLOURS, Names, faded
+from pythia.report.tradeoff import OPTIMISTIC
 from pythia.report.wording import METRIC_NAMES
 from pythia.stats.counts import Counts
 from pythia.stats.results import Method
@@ -16,14 +18,14 @@ from pythia.stats.tradeoff import unbeaten
 # Results on the development notes, by weight.
 Curve = Mapping[float, Counts]
 
-_HEIGHT = 270
+_HEIGHT = 265
 
 
 def frontier(
     curve: Curve, chosen: Counts, comparators: Mapping[Method, Counts], names: Names = None
 ) -> go.Figure:
     traces = [
-        *_slider_line(curve),
+        *_slider_line(curve, METHOD_COLOURS[Method.PYTHIA]),
         _points("Chosen point", [("Chosen point", chosen)], marks.marker(Method.PYTHIA, 18)),
     ]
     for method, counts in comparators.items():
@@ -50,16 +52,17 @@ def sweep_frontier(swept: Curve, curve: Curve) -> go.Figure:
         text=labels,
         textposition="bottom left",
     )
-    return _plane([*_slider_line(curve), attainable, detectors], [*swept.values(), *curve.values()])
+    traces = [*_slider_line(curve, INK), attainable, detectors]
+    return _plane(traces, [*swept.values(), *curve.values()])
 
 
-def _slider_line(curve: Curve) -> list[Spec]:
+def _slider_line(curve: Curve, colour: str) -> list[Spec]:
     stops = [
         (f"Weight {weights[0]:.2f} to {weights[-1]:.2f}", counts)
         for counts, weights in _weights_by_spot(curve).items()
     ]
-    look = {"mode": "lines+markers", "line": marks.stroke(Method.PYTHIA, 2, 0.45)}
-    small = marks.marker(Method.PYTHIA, 5) | {"opacity": 0.6}
+    look = {"mode": "lines+markers", "line": {"color": faded(colour, 0.5), "width": 2}}
+    small = {"color": faded(colour, 0.5), "size": 4}
     return [_points("Within the slider's reach", stops, small, **look)] if len(stops) > 1 else []
 
 
@@ -91,6 +94,13 @@ def _plane(traces: Sequence[Spec], shown: Iterable[Counts]) -> go.Figure:
     return figure(
         traces,
         _HEIGHT,
-        xaxis=rate_axis(METRIC_NAMES["specificity"], min(across)),
-        yaxis=rate_axis(METRIC_NAMES["sensitivity"], min(up)),
+        xaxis=_axis(METRIC_NAMES["specificity"], min(across)),
+        yaxis=_axis(METRIC_NAMES["sensitivity"], min(up)),
+        annotations=[heading(OPTIMISTIC, "x", lift=0)],
     )
+
+
+def _axis(title: str, lowest: float) -> Spec:
+    """In steps of a tenth, so that it stays still while the slider moves."""
+    start = min(math.floor(10 * lowest) / 10, 0.8)
+    return rate_axis(title, start, range=[start - 0.03, 1.03])

@@ -62,7 +62,7 @@ class Tuning:
     @property
     def titles(self) -> dict[str, str]:
         return {
-            name: f"{each.title} (current)" if each.detector == self.current else each.title
+            name: f"Current: {each.title}" if each.detector == self.current else each.title
             for name, each in self.candidates.items()
         }
 
@@ -116,7 +116,8 @@ def tuning_of(study: Study, concept: str) -> Tuning:
 
 def _title(iteration: Iteration) -> str:
     if iteration.by_clinician:
-        return f"Change {iteration.number}: {'; '.join(each.edit for each in iteration.trials)}"
+        edits = " · ".join(each.edit for each in iteration.trials)
+        return f"Your change {iteration.number} · {edits}"
     return f"Rewrite {iteration.number}" if iteration.number else "Seed prompt"
 
 

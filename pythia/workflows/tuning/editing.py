@@ -11,6 +11,7 @@ from pythia.store import datasets, studies
 from pythia.store.database import transaction
 from pythia.store.studies import Study
 from pythia.values import Value
+from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.jobs.queue import enqueue
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.studies.keeping import keep_changes
@@ -48,7 +49,8 @@ def request_scoring(study: Study, parent: Candidate, wording: Wording) -> None:
     """The check comes before the queue, so that a refused text is never stored."""
     if not wording.prompt.question:
         raise BadInput("The question is empty. Write what the model is to be asked.")
-    if not _edits(wording_of(parent.detector), wording):
+    old = wording_of(parent.detector)
+    if wording.prompt == old.prompt and set(wording.terms) == set(old.terms):
         raise BadInput("Nothing has changed yet. Edit the question, a rule or a term first.")
     if objection := _objection(study, parent.detector, wording):
         raise BadInput(f"This edit cannot be scored: {objection}. Reword it, then try again.")
@@ -64,10 +66,11 @@ def run_edit(run: JobRun) -> None:
     run.begin("Reading the development notes with your edit")
     [signals] = read_signals(run.asker, [(detector, tuning.task.notes)], run.focus)
     result = assess(tuning.task, detector, signals)
+    edits = _edits(wording_of(parent.detector), order.wording, Disclosure(study.plan.dataset))
     run.answers.flush()
     with transaction():
         number = keep_changes(study, parent.iteration, parent.assessment, parent.changes)
-        keep_changes(study, number, result, _edits(wording_of(parent.detector), order.wording))
+        keep_changes(study, number, result, edits)
 
 
 def last_scored(tuning: Tuning) -> tuple[Candidate, Candidate] | None:
@@ -95,7 +98,8 @@ def _objection(study: Study, parent: Detector, wording: Wording) -> str | None:
     return verify(wording.applied_to(parent), parent, check)
 
 
-def _edits(old: Wording, new: Wording) -> list[str]:
+def _edits(old: Wording, new: Wording, disclosure: Disclosure) -> list[str]:
+    """A rule may be dropped just because it holds patient text, so that is not repeated."""
     differences: list[tuple[Kind, tuple[str, ...], tuple[str, ...]]] = [
         ("Reword the question", (new.prompt.question,), (old.prompt.question,)),
         ("Add the rule", new.prompt.rules, old.prompt.rules),
@@ -104,12 +108,12 @@ def _edits(old: Wording, new: Wording) -> list[str]:
         ("Drop the term", old.terms, new.terms),
     ]
     edits = [
-        str(Edit(kind, text))
+        str(Edit(kind, disclosure.shown(text)))
         for kind, these, those in differences
         for text in these
         if text not in those
     ]
-    return edits or ["Reorder the rules"] * (new.prompt.rules != old.prompt.rules)
+    return edits or ["Reorder the rules"]
 
 
 def _lines(text: str) -> tuple[str, ...]:
