@@ -35,10 +35,10 @@ class Phenotype(Value):
         flagged = [each for each in possible if each.answered]
         if day := self._first_day(flagged):
             return "met", day
+        needs_dates = self.within_days is not None and self.at_least > 1
+        if not needs_dates and len({each.concept for each in flagged}) >= self.at_least:
+            return "met", None
         undated = {each.concept for each in possible if not each.date}
-        if self.within_days is None or self.at_least == 1:
-            if len({each.concept for each in flagged}) >= self.at_least:
-                return "met", None
         if len(undated) >= self.at_least or self._first_day(possible, undated):
             return "undetermined", None
         return "not met", None

@@ -29,7 +29,7 @@ def profiles(rows: pa.RecordBatchReader, folder: Path, sample: int) -> list[dict
         GROUP BY GROUPING SETS ((detector), (detector, month))
         ORDER BY 1, 2"""
     with _reading(rows, folder) as connection:
-        return list(connection.execute(query, [sample]).to_arrow_table().to_pylist())
+        return list(connection.sql(query, params=[sample]).to_arrow_table().to_pylist())
 
 
 def patients(rows: pa.RecordBatchReader, folder: Path) -> Iterator[list[dict[str, Any]]]:
@@ -40,7 +40,7 @@ def patients(rows: pa.RecordBatchReader, folder: Path) -> Iterator[list[dict[str
                 FILTER (result != 'absent'), []) AS findings
         FROM screened WHERE patient_id IS NOT NULL GROUP BY 1 ORDER BY 1"""
     with _reading(rows, folder) as connection:
-        for page in connection.execute(query).to_arrow_reader(_PATIENTS_AT_ONCE):
+        for page in connection.sql(query).to_arrow_reader(_PATIENTS_AT_ONCE):
             yield page.to_pylist()
 
 
@@ -62,8 +62,10 @@ def drawn_by_lot(
 @contextmanager
 def _reading(rows: pa.RecordBatchReader, folder: Path) -> Iterator[Connection]:
     # What does not fit in memory is spilt inside the run's folder, and is deleted with it.
-    with TemporaryDirectory(dir=folder) as spill:
-        limits = {"temp_directory": spill, "memory_limit": "400MB"}
-        with duckdb.connect(config=limits | SETTINGS) as connection:
-            connection.register("screened", rows)
-            yield connection
+    settings: dict[str, Any] = SETTINGS | {"memory_limit": "400MB", "enable_external_access": True}
+    with TemporaryDirectory(dir=folder) as spill, duckdb.connect(config=settings) as connection:
+        # DuckDB accepts that folder only before files are put out of its reach.
+        connection.execute("SET temp_directory = ?", [spill])
+        connection.execute("SET enable_external_access = false")
+        connection.register("screened", rows)
+        yield connection

@@ -68,6 +68,7 @@ def local_cluster(ollamas):
     with LocalCluster(n_workers=0, **options) as cluster:
         address = cluster.scheduler_address
         flags = ["--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+        flags.append("--dashboard-address=127.0.0.1:0")
         workers = [
             subprocess.Popen(
                 [sys.executable, "-m", "distributed.cli.dask_worker", address, *flags],
