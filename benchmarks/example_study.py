@@ -50,7 +50,7 @@ def main(
     if earlier:
         study = earlier[0]
     else:
-        # By name alone: the folder that it was fetched to is a path of this machine.
+        # Fetched now, to fail early, but kept by name: its folder is a path of this machine.
         bert = choose_encoder(encoder).but(folder=encoder)
         study = start_study(draft_study(dataset.id, StudyChoices(model=model)))
         add_bert(study, bert)

@@ -1,5 +1,7 @@
 """Home: the first step, the studies so far, the work under way and the model."""
 
+from typing import Literal
+
 import streamlit as st
 
 from pythia.store.jobs import Job
@@ -13,7 +15,12 @@ from pythia.workflows.overview import Overview, StudyLine, job_title, overview
 from pythia.workflows.studies.titles import local_time, model_title, study_subject
 
 SHOWN = 4
-COLOURS = {"Finished": "green", "Running": "blue", "Waiting": "gray", "Failed": "red"}
+COLOURS: dict[str, Literal["green", "blue", "gray", "red"]] = {
+    "Finished": "green",
+    "Running": "blue",
+    "Waiting": "gray",
+    "Failed": "red",
+}
 
 
 def first_step(stored: Overview) -> None:
@@ -37,7 +44,7 @@ def show_study(line: StudyLine) -> None:
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(study_subject(study))}**", width="stretch")
-            st.badge(line.state, color=COLOURS.get(line.state, "orange"))
+            st.badge(line.state, color=COLOURS.get(line.state) or "orange")
             for page, ready in (("live", True), ("compare", line.has_results)):
                 if st.button(page.title(), key=f"{page} {study.id}", disabled=not ready):
                     select(study=study.id, dataset=line.dataset.id)
@@ -68,7 +75,7 @@ def show_work(drawn: Overview) -> None:
 st.title("Pythia")
 st.caption(
     "Turn a few hundred labelled notes into a validated symptom detector, with a model that runs "
-    "inside your institution."
+    "inside your institution. **Research tool, not a medical device.**"
 )
 stored = overview()
 first_step(stored)
@@ -88,8 +95,6 @@ with left:
         with st.expander(f"Earlier studies ({len(older)})"):
             for line in older:
                 show_study(line)
-
-st.caption("Research tool, not a medical device.")
 
 with right:
     st.subheader("Model", anchor=False)

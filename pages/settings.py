@@ -14,7 +14,7 @@ from pythia.ui.audit import audit_trail
 from pythia.ui.exports import download
 from pythia.ui.links import next_step
 from pythia.ui.presentation import presentation_switch
-from pythia.ui.selection import choose_dataset
+from pythia.ui.selection import choose_dataset, select
 from pythia.ui.serving.sign_in import signed_in_person
 from pythia.ui.text import plain, presenting, problem
 from pythia.workflows.configuring import set_access, set_speed
@@ -85,7 +85,9 @@ def backup(dataset: Dataset) -> None:
 
 
 def deletion(dataset: Dataset) -> None:
-    with st.expander("Delete this data set"), st.form(f"delete {dataset.id}", border=False):
+    # Keyed by the data set, so that a second click cannot fall on the next one.
+    folded = st.expander("Delete this data set", key=f"deleting {dataset.id}")
+    with folded, st.form(f"delete {dataset.id}", border=False):
         st.warning(plain(what_deleting_removes(dataset)))
         typed = st.text_input("Type **delete** to confirm", autocomplete="off")
         if st.form_submit_button("Delete for good"):
@@ -106,7 +108,9 @@ def restoring() -> None:
     file = st.file_uploader("A backup made by Pythia", type="zip")
     if st.button("Restore", disabled=file is None) and file:
         with attempt(), st.spinner("Checking and restoring"):
-            finish(str(restore(file)))
+            restored = restore(file)
+            select(dataset=restored.dataset.id)
+            finish(str(restored))
 
 
 def access() -> None:
@@ -142,9 +146,6 @@ def access() -> None:
 
 st.title("Settings")
 st.caption("How Pythia runs, what it keeps, and who can get in.")
-notice = st.empty()
-if outcome := st.session_state.pop(OUTCOME, None):
-    notice.success(plain(outcome))
 
 tabs = st.tabs(["General", "Back up, restore, delete", "Access", "Audit trail"])
 with tabs[0]:
@@ -165,3 +166,5 @@ with tabs[2]:
 with tabs[3]:
     audit_trail()
 next_step("Back to your studies", "home")
+if outcome := st.session_state.pop(OUTCOME, None):
+    st.toast(plain(outcome), duration="long")

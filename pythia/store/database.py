@@ -72,7 +72,10 @@ def transaction() -> Iterator[Connection]:
 def scratch_store() -> Iterator[Connection]:
     """An empty store in memory, with no tables yet. Calls inside it use it for the real one."""
     # Notes must not spill into a temporary folder, and DuckDB hears that only while it has access.
-    never_on_disk = SETTINGS | {"temp_directory": "", "enable_external_access": True}
+    never_on_disk: dict[str, Any] = SETTINGS | {
+        "temp_directory": "",
+        "enable_external_access": True,
+    }
     with _joinable(duckdb.connect(config=never_on_disk)) as connection:
         connection.execute("SET enable_external_access = false")
         yield connection

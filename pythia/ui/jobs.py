@@ -22,7 +22,8 @@ def show_job(job: Job) -> None:
     """The job as it stands now, for a page that refreshes itself."""
     if job.state is State.DONE:
         return
-    status, action = st.columns([6, 1], vertical_alignment="center")
+    row = st.container(horizontal=True, vertical_alignment="center")
+    status, action = row.container(), row.container(width=100)
     if job.active:
         words = " · ".join(filter(None, [activity(job), time_left(job)]))
         status.progress(min(job.fraction, 1.0), text=plain(words))

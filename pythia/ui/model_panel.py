@@ -33,8 +33,8 @@ def model_panel(unfinished: list[Job]) -> None:
         _await_ollama()
     elif status.needs_setup:
         _offer_setup("There is no Ollama on this computer that Pythia can use.", "Ollama and a")
-        st.caption(f"With a GPU, install Ollama from ollama.com instead. {plain(status.problem)}")
-        st.button("Look again", type="tertiary")
+        st.caption("If you have a GPU, install Ollama from ollama.com instead, and start it.")
+        st.button("Look again", help=plain(status.problem))
     elif status.problem:
         problem(status.problem)
         st.button("Look again")

@@ -15,20 +15,20 @@ MODEL_JOBS = ("setup", "pull", "load")
 _NOBODY = ""
 
 
-def start_setup() -> str:
-    return enqueue("setup", "models", _NOBODY)
+def start_setup() -> None:
+    enqueue("setup", "models", _NOBODY)
 
 
-def start_pull(name: str) -> str:
+def start_pull(name: str) -> None:
     refuse_cloud(name)
     if len(name.split()) != 1:
         raise BadInput("Give the model's name as Ollama's library has it, such as gpt-oss:20b.")
-    return enqueue("pull", name.strip(), _NOBODY)
+    enqueue("pull", name.strip(), _NOBODY)
 
 
-def start_load(name: str) -> str:
+def start_load(name: str) -> None:
     """Ollama tells where a model runs only once it is loaded."""
-    return enqueue("load", name, _NOBODY)
+    enqueue("load", name, _NOBODY)
 
 
 def dismiss(job_id: str) -> None:

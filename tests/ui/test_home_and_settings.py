@@ -38,7 +38,7 @@ def press(app, label):
 
 
 def words(app):
-    kinds = ("markdown", "caption", "info", "warning", "error", "success")
+    kinds = ("markdown", "caption", "info", "warning", "error", "toast")
     texts = [each.value for kind in kinds for each in app.get(kind)]
     return " ".join([*texts, *(each.proto.text for each in app.get("progress"))]).replace("\\", "")
 

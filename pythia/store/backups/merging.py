@@ -18,6 +18,7 @@ _KEYS = {
     "critiques": "study, concept, iteration, note",
     "iterations": "study, concept, number",
     "labels": "dataset, version, concept, note",
+    "ledgers": "onboarding, run",
     "notes": "dataset, id",
     "reviews": "dataset, concept, note, stage",
     "sides": "dataset, kind, seed, concept, note",
