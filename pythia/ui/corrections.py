@@ -1,11 +1,13 @@
 """Saying that a label is wrong, and seeing the results after such corrections."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 import streamlit as st
 
 from pythia.notes.catalogue import readable
 from pythia.report.spreadsheet import csv_bytes
-from pythia.report.wording import counted, rate_text
+from pythia.report.wording import METRIC_NAMES, counted, rate_text
 from pythia.stats.rates import rates_of
 from pythia.stats.results import Method
 from pythia.store.studies import Study
@@ -60,10 +62,11 @@ def show_corrected_results(found: StudyResults) -> None:
         "it, so the original figures remain the study's result."
     )
     table = pd.DataFrame(
-        _row(each, method, found.names[method])
+        row
         for each in samples
         for method in _COMPARED
         if method in each.original.calls
+        for row in _rows(each, method, found.names[method])
     )
     st.dataframe(table, hide_index=True)
     download(
@@ -74,14 +77,17 @@ def show_corrected_results(found: StudyResults) -> None:
     )
 
 
-def _row(sample: CorrectedSample, method: Method, name: str) -> dict[str, object]:
-    original, corrected = rates_of(sample.original, method), rates_of(sample.corrected, method)
-    return {
-        "Concept": readable(sample.concept),
-        "Notes": f"{sample.side.capitalize()}, {sample.changed:,} changed",
-        "Method": name,
-        "Cases found: original": rate_text(original.sensitivity),
-        "Cases found: unblinded": rate_text(corrected.sensitivity),
-        "Others cleared: original": rate_text(original.specificity),
-        "Others cleared: unblinded": rate_text(corrected.specificity),
+def _rows(change: CorrectedSample, method: Method, name: str) -> Iterator[dict[str, str]]:
+    versions = {
+        "Original": change.original,
+        f"Unblinded, {change.changed:,} changed": change.corrected,
     }
+    for version, sample in versions.items():
+        rates = rates_of(sample, method)
+        yield {
+            "Concept": readable(change.concept),
+            "Notes": change.side.capitalize(),
+            "Method": name,
+            "Labels": version,
+            **{heading: rate_text(rates[metric]) for metric, heading in METRIC_NAMES.items()},
+        }

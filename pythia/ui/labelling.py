@@ -51,7 +51,7 @@ def reviewer_for(stage: Stage) -> str:
     if stage is not Stage.SECOND or signed_in_person():
         return current_person()
     if name := st.session_state.get(_REVIEWER, ""):
-        label = f"Reviewing as {plain(name)}. Change"
+        label = f"Reviewing as {plain(name)} · :primary[change]"
         st.button(label, type="tertiary", on_click=st.session_state.pop, args=(_REVIEWER, None))
     elif typed := st.text_input("Second reviewer's name, then Enter").split():
         st.session_state[_REVIEWER] = " ".join(typed)

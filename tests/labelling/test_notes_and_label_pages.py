@@ -99,5 +99,5 @@ def test_a_correction_is_shown_with_its_effect(study):
     press(app, "Change the label")
     assert app.info[0].value.startswith("Corrected to")
     assert "unblinded" in app.subheader[0].value
-    row = app.dataframe[0].value.iloc[0]
-    assert row["Cases found: original"] != row["Cases found: unblinded"]
+    found = app.dataframe[0].value.set_index(["Method", "Labels"])["Cases found (sensitivity)"]
+    assert found["Pythia", "Original"] != found["Pythia", "Unblinded, 1 changed"]
