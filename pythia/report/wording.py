@@ -143,16 +143,17 @@ def verdict_hint(verdict: Verdict) -> str:
 
 
 def difference_text(difference: ErrorDifference, ours: str, theirs: str) -> str:
-    """The interval is turned round with the value, so that above zero favours `ours`."""
+    opening = f"{ours} against “{theirs}”, over {counted(difference.concepts, 'concept')}:"
     if not difference.significant:
-        reading = f"{ours} and {theirs} cannot be told apart"
-    else:
-        ahead, behind = (ours, theirs) if difference.value < 0 else (theirs, ours)
-        reading = f"{ahead} does better than {behind}"
-    low, high = (points(-bound) for bound in (difference.high, difference.low))
+        return (
+            f"{opening} no clear difference ({points(-difference.value)} in the mean of both "
+            "rates, which could be chance)."
+        )
+    least, most = sorted(100 * abs(bound) for bound in (difference.low, difference.high))
     return (
-        f"{reading} over {counted(difference.concepts, 'concept')}: {points(-difference.value)} "
-        f"for {ours} in the mean of both rates (likely {low.split()[0]} to {high.split()[0]})."
+        f"{opening} {'better' if difference.value < 0 else 'worse'} by "
+        f"{100 * abs(difference.value):.1f} points in the mean of both rates "
+        f"(likely {least:.1f}–{most:.1f})."
     )
 
 

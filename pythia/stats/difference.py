@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pythia.stats.bootstrap import RESAMPLES, percentile_interval
+from pythia.stats.mcnemar import SIGNIFICANCE
 from pythia.stats.results import Method, Sample
 from pythia.values import Value
+
+_SWAPS = 4000
 
 
 class ErrorDifference(Value):
@@ -17,10 +20,13 @@ class ErrorDifference(Value):
     low: float
     high: float
     concepts: int
+    # From swapping the two methods within clusters at random.
+    p_value: float
 
     @property
     def significant(self) -> bool:
-        return not self.low <= 0 <= self.high
+        """With a handful of disagreements the interval alone is too sure of itself."""
+        return self.p_value < SIGNIFICANCE and not self.low <= 0 <= self.high
 
 
 def error_difference(
@@ -37,7 +43,8 @@ def error_difference(
     clusters = np.unique(np.concatenate([sample.clusters for sample in usable]))
     tallies = np.stack([_tally(sample, first, second, clusters) for sample in usable], axis=-1)
     size = len(clusters)
-    draws = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    random = np.random.default_rng(seed)
+    draws = random.multinomial(size, np.full(size, 1 / size), RESAMPLES)
     interval = percentile_interval(_mean_difference(draws, tallies))
     assert interval is not None, "most resamples hold both kinds of note"
     return ErrorDifference(
@@ -45,7 +52,18 @@ def error_difference(
         low=interval[0],
         high=interval[1],
         concepts=len(usable),
+        p_value=_swapping_test(tallies, random),
     )
+
+
+def _swapping_test(tallies: NDArray[np.float64], random: np.random.Generator) -> float:
+    positives, negatives, extra_missed, extra_alarms = tallies
+    shares = extra_missed / positives.sum(axis=0) + extra_alarms / negatives.sum(axis=0)
+    stakes = shares.sum(axis=1)
+    stakes = stakes[stakes != 0]
+    swapped = random.choice([-1.0, 1.0], (_SWAPS, len(stakes))) @ stakes
+    as_large = np.count_nonzero(np.abs(swapped) >= abs(stakes.sum()) - 1e-9)
+    return float((as_large + 1) / (_SWAPS + 1))
 
 
 def _tally(

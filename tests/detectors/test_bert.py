@@ -12,6 +12,10 @@ from pythia.detectors.bert.training import train_bert  # noqa: E402
 from pythia.detectors.bert.windows import Window, cut_windows, span_examples  # noqa: E402
 from pythia.errors import BadInput, Stopped  # noqa: E402
 from pythia.notes.corpus import Note, Span  # noqa: E402
+from pythia.store.jobs import State  # noqa: E402
+from pythia.workflows.studies.bert import add_bert, bert_job, choose_encoder  # noqa: E402
+from pythia.workflows.studies.results import study_results, summary  # noqa: E402
+from tests.support.clinic import run_queued_jobs, run_study  # noqa: E402
 
 FILLER = ["seen", "today", "well", "review", "plan"]
 # An encoder that starts from nothing needs larger steps than a pretrained one.
@@ -174,3 +178,17 @@ def test_a_cpu_reads_together_only_short_windows_of_like_length():
     lengths = [40, 512, 50, 512, 120]
     assert passes(lengths, "cpu", batch_size=4) == [[1], [3], [4], [2, 0]]
     assert passes(lengths, "cuda", batch_size=4) == [[1, 3, 4, 2], [0]]
+
+
+def test_bert_is_added_to_a_finished_study(dataset, ollama, inline_worker, tmp_path, pythia_home):
+    study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
+    choice = choose_encoder(str(build_encoder(tmp_path / "tiny", positions=64)))
+    assert add_bert(study, choice) == add_bert(study, choice)  # a double click
+    run_queued_jobs()
+
+    assert bert_job(study).state is State.DONE
+    reported = summary(study)["concepts"]["cough"]
+    counted = sum(reported["bert"][count] for count in ("tp", "fp", "tn", "fn"))
+    assert counted == len(reported["validation_ids"])
+    assert "BERT (tiny)" in study_results(study).names.values()
+    assert not any((pythia_home / "bert").iterdir())

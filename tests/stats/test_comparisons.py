@@ -121,3 +121,11 @@ def test_repeating_a_concept_or_its_notes_adds_no_certainty():
     thrice = spelt_sample(truth * 3, [*range(10)] * 3, pythia=ours * 3, lexicon=theirs * 3)
     expected, found = error_difference([once], *PAIR), error_difference([once, thrice], *PAIR)
     assert (found.low, found.high) == pytest.approx((expected.low, expected.high))
+
+
+@pytest.mark.parametrize("lead", [0, 4, 5, 6, 9])
+def test_a_difference_on_one_kind_of_note_is_called_real_only_where_mcnemar_agrees(lead):
+    sample = counted_sample(20, 80, pythia=(20, 80), lexicon=(20, 80 - lead))
+    difference, exact = error_difference([sample], *PAIR), mcnemar(sample, *PAIR)
+    assert difference.p_value == pytest.approx(exact.p_value, abs=0.015)
+    assert difference.significant == exact.significant

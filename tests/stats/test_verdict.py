@@ -69,7 +69,9 @@ def test_labelling_the_advised_notes_settles_it_if_the_rates_hold(tp, fn, tn):
     ("right", "expected"),
     [
         ({"pythia": (8, 80), "lexicon": (8, 80)}, Method.LEXICON),
-        ({"pythia": (8, 80), "lexicon": (10, 79)}, Method.PYTHIA),
+        ({"pythia": (8, 80), "lexicon": (10, 79)}, Method.LEXICON),
+        ({"pythia": (10, 40), "lexicon": (9, 90)}, Method.LEXICON),
+        ({"pythia": (8, 80), "lexicon": (9, 60)}, Method.PYTHIA),
         ({"pythia": (0, 90), "lexicon": (0, 90)}, Method.PYTHIA),
         ({"pythia": (8, 80), "lexicon": (5, 80), "bert": (8, 80)}, Method.PYTHIA),
         ({"pythia": (8, 80), "lexicon": (5, 80), "bert": (9, 80)}, Method.BERT),
@@ -79,3 +81,12 @@ def test_labelling_the_advised_notes_settles_it_if_the_rates_hold(tp, fn, tn):
 def test_only_development_notes_decide_the_recommendation(right, expected):
     validation = counted_sample(10, 90, pythia=(0, 0), lexicon=(10, 90))
     assert recommended_method(result_of(validation, counted_sample(10, 90, **right))) is expected
+
+
+@pytest.mark.parametrize(
+    ("lexicon", "weight", "expected"),
+    [((9, 90), 0.5, Method.LEXICON), ((9, 90), 0.9, Method.PYTHIA), ((10, 0), 1, Method.PYTHIA)],
+)
+def test_the_recommendation_heeds_the_weight_but_never_flags_every_note(lexicon, weight, expected):
+    result = result_of(counted_sample(10, 90, pythia=(10, 70), lexicon=lexicon))
+    assert recommended_method(result.but(weight=weight)) is expected

@@ -1,10 +1,12 @@
 """Made-up results, stored as a validated study, for looking at pages of any size."""
 
 from pythia.notes.concept import Concept
+from pythia.notes.corpus import Corpus, Note
 from pythia.stats.results import Method
 from pythia.store import studies, validations
 from pythia.store.database import transaction
 from pythia.store.validations import BertResult
+from pythia.workflows.datasets.importing import import_corpus
 
 
 def store_results(template, results, left_out=None, **changes):
@@ -13,7 +15,9 @@ def store_results(template, results, left_out=None, **changes):
     seeds = tuple(like.detector.but(concept=Concept(name=each.concept)) for each in results)
     without_bert = set(Method) - {Method.BERT}
     with transaction():
-        study = studies.add_study(template.plan.but(seeds=seeds, left_out=left_out or {}))
+        dataset = import_corpus(_corpus(results), "made-up.csv")
+        plan = template.plan.but(dataset=dataset.id, seeds=seeds, left_out=left_out or {})
+        study = studies.add_study(plan)
         stored = [
             like.but(detector=seed, result=result.only(without_bert), **changes)
             for seed, result in zip(seeds, results, strict=True)
@@ -30,3 +34,17 @@ def store_results(template, results, left_out=None, **changes):
                 )
                 validations.save_bert_result(study.id, result.concept, trained)
     return study
+
+
+def _corpus(results):
+    labels = {
+        result.concept: {
+            note: present
+            for sample in (result.development, result.validation)
+            for note, present in zip(sample.note_ids, sample.truth, strict=True)
+        }
+        for result in results
+    }
+    return Corpus(
+        tuple(Note(name, f"Visit {name}.") for name in labels[results[0].concept]), labels
+    )

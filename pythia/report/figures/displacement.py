@@ -23,7 +23,7 @@ from pythia.stats.results import ConceptResult, Method
 _LEAST_PANEL_PIXELS, _GAP_PIXELS = 280, 112
 # With more concepts in a group, panels take the full width and names are listed in columns.
 _MOST_TETHERED = 10
-_NAMES_PER_COLUMN, _MOST_COLUMNS = 20, 3
+_NAMES_PER_COLUMN, _MOST_COLUMNS = 26, 3
 
 
 def displacement(

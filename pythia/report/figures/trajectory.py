@@ -25,7 +25,7 @@ class TrajectoryPoint:
     # 0 is the seed prompt.
     number: int
     counts: Counts
-    # This rewrite did worse, and was undone.
+    # This rewrite did no better, and was undone.
     backtracked: bool
     selected: bool
 
@@ -58,7 +58,7 @@ def trajectory(points: Sequence[TrajectoryPoint], targets: Targets) -> go.Figure
     if any(point.selected for point in points):
         traces.append(marks.key("Selected", line={"color": _BAND, "width": 14}))
     if any(point.backtracked for point in points):
-        traces.append(marks.key("Did worse and was undone", marker=_UNDONE))
+        traces.append(marks.key("No better, and undone", marker=_UNDONE))
     traces.append(marks.key("Target", line=marks.TARGET_LINE))
     return canvas.figure(traces, 250, yaxis=canvas.rate_axis(range=_Y_RANGE), **layout)
 

@@ -64,7 +64,7 @@ def _choose_and_train(comparison: Comparison) -> None:
     if encoders.count(encoder) == len(study.plan.concepts):
         st.caption("Every concept has been trained with this encoder.")
         return
-    least, most = map(duration, cpu_seconds(study, encoder))
+    least, most = map(duration, cpu_seconds(comparison.found, encoder))
     st.caption(
         f"For {counted(len(study.plan.concepts), 'concept')}, roughly {least} to {most} without a "
         "graphics card, and far less with one. You can stop and resume. The encoder is "

@@ -9,7 +9,7 @@ from pythia.report.figures.forest import forest
 from pythia.report.figures.recovered import specificity_recovered
 from pythia.report.wording import difference_text
 from pythia.stats.results import RIVALS, VARIANTS, Method, methods_in
-from pythia.ui.compare.showing import choose_comparator, figure, offer, table
+from pythia.ui.compare.showing import choose_comparator, figure, offer, short_table, table
 from pythia.ui.text import plain
 from pythia.workflows.studies.comparing import Comparison
 
@@ -29,7 +29,8 @@ def show_arrows(comparison: Comparison) -> None:
     groups = st.expander("The four groups, as a table", key="groups", on_change="rerun")
     if groups.open:
         with groups:
-            table(comparison, tables.groups_table(results, comparator, names), "groups")
+            frame = tables.groups_table(results, comparator, names)
+            short_table(comparison, frame, "groups", not_shown=["Group", "Which"])
 
 
 def show_counts(comparison: Comparison) -> None:

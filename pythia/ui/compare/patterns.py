@@ -7,7 +7,7 @@ from pythia.report.figures.prevalence import sensitivity_by_prevalence
 from pythia.report.figures.trajectory import trajectory
 from pythia.report.figures.transfer import transfer
 from pythia.stats.results import RIVALS
-from pythia.ui.compare.showing import figure, table
+from pythia.ui.compare.showing import figure, short_table
 from pythia.ui.exports import show_figure
 from pythia.ui.links import next_step
 from pythia.ui.selection import choose_concept
@@ -29,7 +29,7 @@ def show_rarity(comparison: Comparison) -> None:
     st.subheader("Did development results hold on validation notes?")
     figure(comparison, transfer(results, names=names), "transfer")
     st.subheader("Means by prevalence")
-    table(comparison, tables.strata_table(results, names), "prevalence-strata")
+    short_table(comparison, tables.strata_table(results, names), "prevalence-strata")
 
 
 def show_trajectory(comparison: Comparison) -> None:
@@ -53,7 +53,7 @@ def show_studies(comparison: Comparison) -> None:
         format_func=lambda each: settings_title(others[each]),
     )
     chosen = [study, *(others[each] for each in ids)]
-    table(comparison, tables.studies_table(side_by_side(chosen)), "studies")
+    short_table(comparison, tables.studies_table(side_by_side(chosen)), "studies")
     st.caption(
         "Pythia's means over the concepts that these studies share. Choose by the development "
         "columns: choosing by validation would flatter the winner."

@@ -1,7 +1,6 @@
 """How the Compare page shows a table or a figure."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,9 +15,18 @@ from pythia.ui.text import plain
 from pythia.workflows.studies.comparing import Comparison
 
 
-def table(comparison: Comparison, frame: pd.DataFrame, name: str, **options: Any) -> None:
+def table(comparison: Comparison, frame: pd.DataFrame, name: str) -> None:
     pinned = {frame.columns[0]: st.column_config.Column(pinned=True)}
-    st.dataframe(frame, hide_index=True, column_config=pinned, placeholder="–", **options)
+    st.dataframe(frame, hide_index=True, column_config=pinned, placeholder="–")
+    offer(comparison, "Download this table", name, lambda: frame)
+
+
+def short_table(
+    comparison: Comparison, frame: pd.DataFrame, name: str, not_shown: Sequence[str] = ()
+) -> None:
+    """For a few rows under long headings, which this kind of table wraps."""
+    cells = frame.drop(columns=list(not_shown)).astype(str).map(plain).rename(columns=plain)
+    st.table(cells, border="horizontal", hide_index=True)
     offer(comparison, "Download this table", name, lambda: frame)
 
 

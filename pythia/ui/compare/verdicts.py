@@ -75,9 +75,7 @@ def _row(advice: Advice, method: str) -> dict[str, str]:
         "Concept": _two_lines(f"**{plain(advice.result.concept)}**", marks),
         "Best choice": f"**{plain(method)}**",
         "Verdict": _two_lines(
-            _BADGES[verdict.outcome].format(
-                OUTCOME_NAMES[verdict.outcome] + " (exploratory)" * advice.validation.exploratory
-            ),
+            _BADGES[verdict.outcome].format(OUTCOME_NAMES[verdict.outcome]),
             wording.verdict_hint(verdict),
         ),
         METRIC_NAMES["sensitivity"]: _rate(verdict.sensitivity),
@@ -88,9 +86,9 @@ def _row(advice: Advice, method: str) -> dict[str, str]:
 def _marks(advice: Advice) -> Iterator[tuple[str, str]]:
     """Each caution that applies: its kind, and its words."""
     if advice.validation.exploratory:
-        yield "exploratory", "exploratory"
+        yield "exploratory", ":violet-badge[exploratory]"
     if below_floor(prevalence := advice.result.prevalence):
-        yield "rare", f"rare ({percent(prevalence)})"
+        yield "rare", f"⚠ rare ({percent(prevalence)})"
     if advice.validation.look > 1:
         yield "look", f"look {advice.validation.look}"
     if unanswered := advice.result.validation.counts(Method.PYTHIA).unanswered:

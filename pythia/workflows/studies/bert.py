@@ -23,6 +23,7 @@ from pythia.values import Value
 from pythia.workflows.jobs.queue import enqueue, jobs_of
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.studies.material import Material
+from pythia.workflows.studies.results import StudyResults
 from pythia.workflows.studies.status import main_jobs
 
 _GETTING = "Getting the encoder"
@@ -63,14 +64,10 @@ def lacks_its_encoder(job: Job) -> bool:
     return job.state is State.FAILED and job.stage.startswith(_GETTING)
 
 
-def cpu_seconds(study: Study, encoder: str) -> tuple[float, float]:
+def cpu_seconds(found: StudyResults, encoder: str) -> tuple[float, float]:
     """Roughly the least and the most that training takes without a graphics card."""
-    material = Material.of(study.plan)
-    characters = sum(
-        len(note.text)
-        for concept in study.plan.concepts
-        for note in material.on(Side.DEVELOPMENT, concept)[0]
-    )
+    lengths = {note.id: len(note.text) for note in datasets.notes(found.study.plan.dataset)}
+    characters = sum(lengths[name] for each in found.results for name in each.development.note_ids)
     one_core = characters * _SECONDS_PER_CHARACTER * (1 if encoder == SMALL_ENCODER else _BASE_COST)
     cores = min(psutil.cpu_count(logical=False) or 1, _USEFUL_CORES)
     return one_core / cores, one_core * _WITHOUT_BFLOAT16
