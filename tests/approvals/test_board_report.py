@@ -8,13 +8,16 @@ from typer.testing import CliRunner
 from pythia.cli.main import app
 from pythia.errors import BadInput
 from pythia.notes.concept import Concept
+from pythia.report.board.plot import panels
 from pythia.report.board.rendering import SECTIONS
+from pythia.stats.results import Method
 from pythia.store import approvals, audit, datasets, iterations, labels
 from pythia.workflows.approvals.reporting import board_report, write_report
 from pythia.workflows.approvals.reviewing import review_of
 from pythia.workflows.approvals.signing import Signature, approve
 from pythia.workflows.approvals.stating import save_statement
 from tests.support.clinic import WORDINGS, run_study, start
+from tests.support.results import counted_sample, result_of
 
 HOSTILE = '"><script>alert(1)</script><img src=//example.invalid/x>{{ 7*7 }}'
 
@@ -68,6 +71,7 @@ def test_nothing_from_a_note_and_no_markup_gets_into_the_report(dataset, ollama,
     with pytest.raises(BadInput, match="six consecutive words"):
         save_statement(study, {"intended_use": quoted}, {})
 
+    assert review_of(study, name).objection.startswith("its definition holds")
     page = board_report(study).decode()
     critiques = iterations.critiques(study.id, "cough", 0).values()
     private = [each.explanation for each in critiques]
@@ -92,3 +96,12 @@ def test_no_file_is_written_for_a_mistake(dataset, ollama, inline_worker, tmp_pa
         with pytest.raises(BadInput, match=refusal):
             write_report(study_id, tmp_path / name)
         assert not (tmp_path / name).exists()
+
+
+def test_arrows_run_from_the_comparator_to_pythia_on_axes_that_hold_both():
+    sample = counted_sample(10, 20, pythia=(10, 19), lexicon=(5, 17))
+    [panel] = panels([result_of(sample), result_of(sample, concept="cough")], Method.LEXICON)
+    assert (panel.across.start, panel.up.start) == (80, 0)
+    move = panel.moves[0]
+    assert (panel.place(move.start), panel.place(move.end)) == ((50, 100), (150, 0))
+    assert panel.numbers == {(150, 0): [1, 2]}

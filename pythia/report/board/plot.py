@@ -4,13 +4,14 @@ The app's Plotly figure would bring several megabytes of script, or need a brows
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from pythia.stats.displacement import Displacement, Group, Point, by_group, displacements
 from pythia.stats.results import ConceptResult, Method
 
-# In both directions, from the lower left corner of the axes, with y running upwards.
+# The length of both axes, in the picture's own units.
 SIDE = 200
 # With more concepts in a panel, numbers at the arrows' heads would cover one another.
 _MOST_NUMBERED = 8
@@ -20,19 +21,33 @@ Place = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Panel:
-    group: Group
-    moves: list[Displacement]
-    # The lowest rate on both axes, in per cent.
+class Axis:
+    # In per cent. Every axis ends at 100.
     start: int
+
+    @classmethod
+    def holding(cls, rates: Iterable[float]) -> Self:
+        lowest = 100 * min(rates, default=0)
+        return cls(next(start for start in (80, 60, 0) if start <= lowest))
 
     @property
     def ticks(self) -> dict[int, float]:
         step = (100 - self.start) // 4
-        return {rate: self._along(rate / 100) for rate in range(self.start, 101, step)}
+        return {rate: self.along(rate / 100) for rate in range(self.start, 101, step)}
+
+    def along(self, rate: float) -> int:
+        return round(SIDE * (100 * rate - self.start) / (100 - self.start))
+
+
+@dataclass(frozen=True)
+class Panel:
+    group: Group
+    moves: list[Displacement]
+    across: Axis
+    up: Axis
 
     def place(self, point: Point) -> Place:
-        return self._along(point.specificity), SIDE - self._along(point.sensitivity)
+        return self.across.along(point.specificity), SIDE - self.up.along(point.sensitivity)
 
     @property
     def numbers(self) -> dict[Place, list[int]]:
@@ -44,17 +59,14 @@ class Panel:
                 labels[next((at for at in labels if _close(at, head)), head)].append(number)
         return labels
 
-    def _along(self, rate: float) -> float:
-        return round(SIDE * (100 * rate - self.start) / (100 - self.start), 1)
-
 
 def panels(results: Sequence[ConceptResult], comparator: Method) -> list[Panel]:
     """One for each group that has concepts, all on one scale."""
     moves = displacements(results, comparator)
     points = [point for move in moves for point in (move.start, move.end)]
-    lowest = min((min(each.sensitivity, each.specificity) for each in points), default=0)
-    start = next(start for start in (80, 60, 0) if start <= 100 * lowest)
-    return [Panel(group, found, start) for group, found in by_group(moves).items() if found]
+    across = Axis.holding(point.specificity for point in points)
+    up = Axis.holding(point.sensitivity for point in points)
+    return [Panel(group, found, across, up) for group, found in by_group(moves).items() if found]
 
 
 def _close(one: Place, other: Place) -> bool:

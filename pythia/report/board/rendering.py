@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from pythia.notes.catalogue import readable
 from pythia.report import wording
@@ -53,8 +54,8 @@ def render(contents: Contents, made_at: datetime.datetime) -> str:
         "percent": wording.percent,
         "points": wording.points,
         "counted": wording.counted,
-        "rate": wording.rate_text,
-        "estimate": wording.estimate_text,
+        "rate": lambda rate: _with_unbroken_range(wording.rate_text(rate)),
+        "estimate": lambda estimate: _with_unbroken_range(wording.estimate_text(estimate)),
         "number": "{:,}".format,
         "utc": _utc,
     }
@@ -72,6 +73,10 @@ def render(contents: Contents, made_at: datetime.datetime) -> str:
         made_at=made_at,
         version=version("pythia-clinical"),
     )
+
+
+def _with_unbroken_range(text: str) -> Markup:
+    return Markup('{}<span class="whole">{}{}</span>').format(*text.partition("("))
 
 
 def _utc(stored: datetime.datetime) -> str:

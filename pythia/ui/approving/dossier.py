@@ -73,6 +73,8 @@ def show_evidence(review: Review) -> None:
     st.table(rows, border="horizontal", hide_index=True)
     for caution in dossier.cautions:
         st.warning(plain(caution))
+    if review.objection:
+        st.warning(f"This detector cannot be exported or reported in full: {review.objection}.")
     st.markdown("**Errors**")
     st.text(
         f"Validation notes: {_errors(dossier.counts)}\n"
@@ -82,7 +84,5 @@ def show_evidence(review: Review) -> None:
 
 
 def _errors(counts: Counts) -> str:
-    return (
-        f"{counts.fn:,} missed, {counted(counts.fp, 'false alarm')}, "
-        f"{counts.unanswered:,} unanswered, of {counts.total:,}."
-    )
+    alarms = counted(counts.fp, "false alarm")
+    return f"{counts.fn:,} missed, {alarms}, {counts.unanswered:,} unanswered"

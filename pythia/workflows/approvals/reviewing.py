@@ -34,6 +34,8 @@ class Review:
     method_names: Names
     dossier: Dossier
     statement: Statement
+    # Why some of the detector's wording is withheld from reports and exports, if it is.
+    objection: str | None
 
 
 def review_of(study: Study, concept: str, guarded: bool = False) -> Review:
@@ -43,9 +45,11 @@ def review_of(study: Study, concept: str, guarded: bool = False) -> Review:
         if current is None:
             raise NotValidated
         found = StudyResults(study, {concept: current}, validations.bert_results(study.id))
-        guard = Disclosure(study.plan.dataset) if guarded else None
+        disclosure = Disclosure(study.plan.dataset)
+        guard = disclosure if guarded else None
         [dossier] = dossiers(found, guard)
-        return Review(study, current.detector, found.names, dossier, statement_of(study, guard))
+        statement, objection = statement_of(study, guard), disclosure.objection_to(current.detector)
+    return Review(study, current.detector, found.names, dossier, statement, objection)
 
 
 def statement_of(study: Study, guard: Disclosure | None) -> Statement:

@@ -105,7 +105,7 @@ def _sign_off(
         name=name,
         role=role,
         comment=signature.comment.strip(),
-        reason=signature.reason.strip() if state == "approved" else "",
+        reason=signature.reason.strip() if state == "approved" and not dossier.supported else "",
         account=current_person(),
         verified=signature.verified,
         happened_at=now(),
@@ -113,8 +113,8 @@ def _sign_off(
 
 
 def _enter(new: SignOff, dossier: Dossier) -> None:
-    if dossier.sign_offs and dossier.sign_offs[-1].but(happened_at=new.happened_at) == new:
-        return  # a double click
+    if dossier.sign_offs and _repeats(new, dossier.sign_offs[-1]):
+        return
     approvals.add_sign_off(new)
     # A comment may quote a note, and the trail outlives the notes, so it stays out.
     facts = [
@@ -122,7 +122,12 @@ def _enter(new: SignOff, dossier: Dossier) -> None:
         f"detector {new.detector}",
         f"study {new.study}",
         f"signed by {new.name} ({new.role})",
-        *(["against the verdict"] if new.state == "approved" and not dossier.supported else []),
+        *(["against the verdict"] if new.reason else []),
     ]
     action = {"approved": "approval", "rejected": "rejection", "retired": "retirement"}[new.state]
     audit.record(new.account, action, new.dataset, new.concept, ", ".join(facts))
+
+
+def _repeats(new: SignOff, last: SignOff) -> bool:
+    """A double click. By the second one, the form may have been emptied of its comment."""
+    return last == new.but(happened_at=last.happened_at, comment=new.comment or last.comment)
