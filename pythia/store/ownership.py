@@ -33,15 +33,11 @@ def owned(tables: Schema) -> dict[str, str]:
         if (links := [link for column, link in _LINKS.items() if column in columns])
     }
     # Detectors name no data set, so they are found through the rows that name them.
-    named = " UNION ".join(
-        f"SELECT detector FROM {table} WHERE dataset = $1"
-        for table, columns in tables.items()
-        if {"dataset", "detector"} <= columns.keys()
-    )
+    received = "coalesce(id IN (SELECT received FROM site_validations WHERE dataset = $1), false)"
     return conditions | {
         "datasets": "id = $1",
-        "detectors": f"coalesce(id IN ({named}) OR {_built_on('dataset = $1')}, false)",
-        "received_detectors": f"coalesce(id IN ({named}), false)",
+        "detectors": f"({received} OR {_built_on('dataset = $1')})",
+        "received_detectors": received,
     }
 
 

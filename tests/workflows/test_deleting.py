@@ -4,6 +4,7 @@ import pytest
 
 from pythia.notes.corpus import Corpus, Note
 from pythia.store import audit, datasets, detectors, jobs
+from pythia.store.backups.dumping import dump
 from pythia.store.database import insert, rows, transaction
 from pythia.store.ownership import owned, schema
 from pythia.store.purging import purge
@@ -54,6 +55,15 @@ def test_other_data_sets_keep_everything(study, pythia_home):
     assert not files_with(pythia_home, "Quixotic")
     assert summary(study) == before
     assert detectors.detector(before["concepts"]["cough"]["lexicon_detector"])
+
+
+def test_a_received_detector_is_backed_up_with_a_data_set_and_outlives_it(dataset):
+    insert("detectors", [{"id": "sent", "detector": "{}"}])
+    insert("received_detectors", [{"id": "sent"}])
+    insert("site_validations", [{"dataset": dataset.id, "received": "sent"}])
+    assert {"detectors", "received_detectors"} <= dump(dataset.id, False).tables.keys()
+    delete_dataset(dataset.id)
+    assert filled_tables() == {"audit", "detectors", "received_detectors"}
 
 
 def test_a_running_study_is_stopped_and_writes_nothing_more(dataset, ollama, inline_worker):
