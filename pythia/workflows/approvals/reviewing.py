@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pythia.detectors.detector import Detector, detector_id
+from pythia.detectors.prompt import seed_prompt
 from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.report.board.dossier import Dossier
@@ -69,7 +70,9 @@ def dossiers(found: StudyResults, guard: Disclosure | None) -> list[Dossier]:
             for each in corrected_samples(found)
             if each.side is Side.VALIDATION
         }
-    standings, seeds = standings_after(signed), dict(zip(plan.concepts, plan.seeds, strict=True))
+    standings = standings_after(signed)
+    # A study of an onboarding's nominee starts from a prompt that has been rewritten already.
+    seeds = {s.concept.name: s.but(prompt=seed_prompt(s.concept.name)) for s in plan.seeds}
     if guard:
         signed = [_guarded(each, guard) for each in signed]
 
