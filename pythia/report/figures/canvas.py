@@ -42,6 +42,8 @@ def figure(traces: Sequence[Spec], plot_height: float, **layout: Any) -> go.Figu
             "yref": "container",
             "yanchor": "top",
             "bgcolor": TRANSPARENT,
+            # A saved picture lacks the page's own font, and a wider one would overrun the keys.
+            "font": {"family": "Helvetica, Arial, sans-serif"},
             "itemclick": False,
             "itemdoubleclick": False,
         },

@@ -49,8 +49,8 @@ def show_bert(comparison: Comparison) -> None:
     if not is_installed():
         st.info("BERT needs an optional part. Run this in a terminal, then reload this page.")
         st.code(INSTALL_COMMAND, language=None, wrap_lines=True)
-    elif trained:
-        with st.expander("Train with another encoder, in place of these results"):
+    elif job or trained:
+        with st.expander("Train with another encoder" + ", replacing these" * bool(trained)):
             _choose_and_train(comparison)
     else:
         _choose_and_train(comparison)
