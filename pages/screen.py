@@ -47,7 +47,7 @@ if status.screened:
     with by_patient:
         show_patients(run, summary)
 if any(each.state != "approved" for each in standings_of(run.detectors).values()):
-    st.caption("Not every detector here is approved. Each row of the results says which it is.")
+    st.caption("Not every detector here is approved. The results give the status of each.")
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     if status.screened:

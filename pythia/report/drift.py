@@ -1,5 +1,6 @@
 """Drift in a clinician's words, and as a table."""
 
+import datetime
 from collections.abc import Sequence
 from statistics import fmean, median
 
@@ -16,7 +17,6 @@ _MOVES = {
     (Measure.LENGTHS, "up"): "notes are longer",
     (Measure.LENGTHS, "down"): "notes are shorter",
 }
-_MOST_MONTHS_NAMED = 4
 
 
 def changes_text(batch: Batch) -> str:
@@ -31,9 +31,10 @@ def drift_text(validation: Profile, whole: Batch, months: Sequence[Batch]) -> st
         return f"There are too few notes to compare with validation: it takes {FEWEST_NOTES}."
     if whole.moved:
         return f"These notes have moved since validation: {changes_text(whole)}. {advice}"
-    if moved := [month.name for month in months if month.moved]:
-        named = ", ".join(moved) if len(moved) <= _MOST_MONTHS_NAMED else f"{len(moved)} months"
-        return f"The notes of {named} have moved since validation. {advice}"
+    if moved := [month for month in months if month.moved]:
+        latest = f"{datetime.date.fromisoformat(f'{moved[-1].name}-01'):%B %Y}"
+        when = latest if len(moved) == 1 else f"{len(moved)} months, most recently {latest}"
+        return f"The notes have moved in {when}: {changes_text(moved[-1])}. {advice}"
     return (
         "Flag rate, scores and note lengths show no clear change since validation. It had "
         f"{counted(validation.notes, 'note')}, so a small change could go unseen."

@@ -25,10 +25,8 @@ def show_audit(run: Screening, detector: str) -> None:
     if audit.labelled:
         _show_estimates(audit)
     if left := audit.drawn - audit.labelled:
-        st.info(
-            f"{audit.labelled:,} of the sample's {counted(audit.drawn, 'note')} are labelled. "
-            "The figures are provisional until all are."
-        )
+        caveat = " Until then the figures are provisional." if audit.labelled else ""
+        st.info(f"Still to label: {left:,} of {counted(audit.drawn, 'note')}.{caveat}")
     if st.button("Label the sample", type="primary" if left else "secondary"):
         select(dataset=audit.sample.dataset, concept=run.detectors[detector])
         go_to("label")

@@ -79,7 +79,9 @@ def show_patients(run: Screening, summary: Summary) -> None:
     found = _outcomes(run.model_dump_json(), rule.model_dump_json(), summary.state)
     st.markdown(f"**{found['met']:,} of {counted(found.total(), 'patient')}** meet the rule.")
     if found["undetermined"]:
-        st.caption(f"For {found['undetermined']:,} more it turns on an unanswered or undated note.")
+        st.caption(
+            f"For {found['undetermined']:,} more, it depends on an unanswered or undated note."
+        )
     if without := next(iter(summary.whole.values())).notes - summary.notes_with_patient:
         st.caption(f"Left out for having no patient id: {counted(without, 'note')}.")
     if not presenting():

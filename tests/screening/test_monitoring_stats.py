@@ -4,7 +4,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pythia.stats.drift import Measure, Profile, moves
+from pythia.report.drift import drift_text
+from pythia.stats.drift import Batch, Measure, Profile, moves
 from pythia.stats.phenotype import Phenotype, Sighting
 from pythia.stats.weighted import Reviewed, live_sensitivity
 
@@ -37,6 +38,12 @@ def test_real_changes_are_named_with_their_direction():
     assert moves(validation, profile(chance, 10, rate=1)) is None
     one_patient = validation.but(independence=0.01)
     assert moves(one_patient, profile(chance, 5000, length=500)) == {}
+
+
+def test_a_month_that_moved_is_named_though_the_whole_did_not():
+    some = profile(np.random.default_rng(0), 100)
+    months = [Batch("2025-10", some, {}), Batch("2025-11", some, {Measure.LENGTHS: "down"})]
+    assert "in November 2025: notes are shorter" in drift_text(some, Batch("", some, {}), months)
 
 
 def test_each_labelled_note_stands_for_its_share_of_the_run():

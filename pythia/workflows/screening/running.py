@@ -6,21 +6,18 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from pythia.models.asking import MemoryAnswers
-from pythia.store import jobs, screening
-from pythia.workflows.jobs.run import JobRun
+from pythia.store import screening
+from pythia.workflows.jobs.run import GiveWay, JobRun
 from pythia.workflows.screening.asking import BatchAsker, Journal
 from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.intake import take_in
 from pythia.workflows.screening.rows import found_rows
 from pythia.workflows.screening.runs import Task
 from pythia.workflows.screening.summary import summary_of
+from pythia.workflows.screening.turn import Turn
 from pythia.workflows.screening.usable import usable_detectors
 
 _TRIAL_SECONDS = 5
-# With a slow model a batch takes long, so a job also gives way inside one after this long.
-_LONGEST_TURN_SECONDS = 60
-# Looking opens the store, which would slow down a lexicon's quick batches.
-_LOOK_EVERY_SECONDS = 2
 
 
 def run_screening(run: JobRun) -> None:
@@ -43,15 +40,12 @@ class _Work:
     def __init__(self, run: JobRun) -> None:
         self._run = run
         stored = screening.screening(run.job.subject)
-        self._ids = list(stored.detectors)
-        self._detectors = usable_detectors(self._ids)
+        self._detectors = usable_detectors(list(stored.detectors))
         self.folder = RunFolder(stored.id)
         self.intake = self.folder.intake() or take_in(run, stored, self._detectors)
-        sizes, finished = self.intake.batch_sizes, set(self.folder.finished())
-        self._waiting = [number for number in range(len(sizes)) if number not in finished]
-        self._done = sum(sizes[number] for number in finished)
+        self._done = sum(self.intake.batch_sizes[number] for number in self.folder.finished())
         self._shown = 0.0
-        self._started, self._next_look = time.monotonic(), 0.0
+        self._turn = Turn(run, list(stored.detectors))
 
     def estimate(self) -> None:
         """The trial's answers are kept for the first batch, so it costs nothing extra."""
@@ -73,9 +67,9 @@ class _Work:
         self.folder.save_intake(self.intake.but(estimated_seconds=pace * self.intake.notes))
 
     def screen(self) -> None:
-        for number in self._waiting:
+        for number in self._waiting():
             self._screen_batch(number)
-            self._between_batches()
+            self._turn.between_batches()
 
     def screen_on(self, address: str) -> None:
         from pythia.workflows.screening.cluster import connected  # Dask is an extra
@@ -86,16 +80,12 @@ class _Work:
 
         def may_go_on() -> bool:
             self._run.stop_if_asked()
-            return not (self._turn_is_over() and self._time_to_look() and jobs.queued())
+            return not self._turn.is_up()
 
         with connected(address, self._detectors) as cluster:
-            while self._done < self.intake.notes:
-                finished = set(self.folder.finished())
-                cluster.screen(
-                    self.folder, [n for n in self._waiting if n not in finished], keep, may_go_on
-                )
-                if self._done < self.intake.notes:
-                    self._run.give_way_if_others_wait()
+            cluster.screen(self.folder, self._waiting(), keep, may_go_on)
+        if self._waiting():
+            raise GiveWay
 
     def retry(self) -> None:
         """Ask afresh about each unanswered row, once in this job however often it is resumed."""
@@ -108,16 +98,19 @@ class _Work:
             if "unanswered" in results and not retried.exists():
                 self._retry_batch(number, results)
                 retried.touch()
-                self._between_batches()
+                self._turn.between_batches()
             self._run.advance(number + 1, len(numbers))
+
+    def _waiting(self) -> list[int]:
+        return sorted(set(range(len(self.intake.batch_sizes))) - set(self.folder.finished()))
 
     def _screen_batch(self, number: int) -> None:
         notes = self.folder.batch(number)
 
         def on_progress(share: float) -> None:
             self._show(self._done + share * len(notes))
-            if self._turn_is_over() and self._time_to_look():
-                self._run.give_way_if_others_wait()
+            if self._turn.is_up():
+                raise GiveWay
 
         journal = Journal(self.folder.answers / str(number), self._run.answers)
         asker = BatchAsker(lambda: self._run.asker, journal, on_progress)
@@ -145,18 +138,3 @@ class _Work:
     def _show(self, notes: float) -> None:
         self._shown = max(self._shown, notes)
         self._run.advance(int(self._shown), self.intake.notes)
-
-    def _between_batches(self) -> None:
-        if self._time_to_look():
-            self._run.give_way_if_others_wait()
-
-    def _turn_is_over(self) -> bool:
-        return time.monotonic() - self._started > _LONGEST_TURN_SECONDS
-
-    def _time_to_look(self) -> bool:
-        """Also ends the job if a detector has been retired meanwhile."""
-        if time.monotonic() < self._next_look:
-            return False
-        usable_detectors(self._ids)
-        self._next_look = time.monotonic() + _LOOK_EVERY_SECONDS
-        return True
