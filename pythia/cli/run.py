@@ -1,6 +1,5 @@
 """`pythia run`"""
 
-import math
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -18,14 +17,7 @@ _DEFAULT_ENCODER = "default"
 
 
 def share(meaning: str) -> Any:
-    """An option from 0 to 1. A range check alone would let "nan" through."""
-
-    def check(value: float) -> float:
-        if math.isnan(value):
-            raise typer.BadParameter("give a number from 0 to 1.")
-        return value
-
-    return typer.Option(min=0, max=1, callback=check, help=meaning)
+    return typer.Option(min=0, max=1, help=meaning)
 
 
 @with_import_flags

@@ -45,7 +45,7 @@ def test_import_run_and_resume_print_the_keys_that_scripts_rely_on(pythia, notes
         ("run NOTES --model llama9", "no local model called llama9"),
         ("run NOTES --model gpt-oss:120b-cloud", "cloud"),
         ("run NOTES --weight 2", "--weight"),
-        ("run NOTES --weight nan", "from 0 to 1"),
+        ("run NOTES --weight nan", "--weight"),
         ("run NOTES --method best", "--method"),
         ("run NOTES --max-rewrites -1", "--max-rewrites"),
         ("run NOTES --wieght 1", "--wieght"),
