@@ -1,7 +1,5 @@
 """Other sites: send a detector out and compare the counts that come back, or validate theirs."""
 
-from functools import partial
-
 import streamlit as st
 
 from pythia.detectors.detector import detector_id
@@ -58,6 +56,9 @@ def ours() -> None:
     if len(found.lines) > 1:
         show_figure(showing.sites_forest(found.lines), "sites")
         st.dataframe(showing.sites_table(found.lines), hide_index=True)
+        for line in found.lines:
+            if line.cautions:
+                st.caption(plain(f"{line.site}: {line.cautions}."))
     send, collect = st.columns(2, gap="large")
     with send:
         offer_detector(found.shared)
@@ -76,7 +77,7 @@ def offer_detector(shared: SharedDetector) -> None:
         return
     st.caption(f"Detector {shared.id} ({shared.standing}). The check found no patient text in it.")
     name = sharing.file_name(shared, "detector")
-    download("Download the detector", name, partial(bytes, content), shared.built_on)
+    download("Download the detector", name, lambda: content, shared.built_on)
     with st.expander("Read the file before you send it"):
         text_box(content.decode())
 
@@ -91,10 +92,10 @@ def theirs() -> None:
     titles = {name: f"{readable(s.detector.concept.name)} · {name}" for name, s in received.items()}
     shared = received[choose("received", "Detector", titles, about)]
     with about:
-        for name, text in showing.facts(shared).items():
-            st.caption(f"**{name}:** {plain(text)}")
         st.write("It asks your model exactly this:")
         text_box("\n".join(shared.asks))
+        facts = showing.facts(shared).items()
+        st.caption("  \n".join(f"**{name}:** {plain(text)}" for name, text in facts))
     with work:
         validate_here(shared)
 
@@ -144,7 +145,7 @@ def offer_counts(shared: SharedDetector, result: SiteResult, dataset_id: str) ->
     if site.strip():
         content = validating.counts_file(shared, result, site)
         name = sharing.file_name(shared, "counts")
-        download("Download the counts", name, partial(bytes, content), dataset_id, type="primary")
+        download("Download the counts", name, lambda: content, dataset_id, type="primary")
         with st.expander("Read the file before you send it"):
             text_box(content.decode())
 

@@ -175,4 +175,5 @@ def test_the_page_takes_both_sites_through_it(sent, pythia, ollama, move_to):
     assert not app.dataframe
     upload(app, "counts.json")
     assert list(app.dataframe[0].value["Site"]) == ["This site", "South"]
-    assert "South (other build)" in app.get("plotly_chart")[0].proto.spec
+    assert any("not the same detector" in each.value for each in app.caption)
+    assert "South *" in app.get("plotly_chart")[0].proto.spec

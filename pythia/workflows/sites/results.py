@@ -23,7 +23,7 @@ class SiteLine:
         return OUTCOME_NAMES[outcome_of(self.result.rates, self.targets)]
 
     @property
-    def cautions(self) -> list[str]:
+    def cautions(self) -> str:
         result = self.result
         builds = ", ".join(result.other_builds)
         applying = {
@@ -33,7 +33,7 @@ class SiteLine:
             f"look {result.look} at these notes": result.look > 1,
             f"{result.counts.unanswered:,} unanswered, counted as wrong": result.counts.unanswered,
         }
-        return [caution for caution, applies in applying.items() if applies]
+        return "; ".join(caution for caution, applies in applying.items() if applies)
 
 
 def counts_only(sample: Sample, look: int, when: datetime.datetime, synthetic: bool) -> SiteResult:

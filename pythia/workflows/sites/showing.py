@@ -30,7 +30,7 @@ def facts(shared: SharedDetector) -> dict[str, str]:
 
 def summary(line: SiteLine) -> str:
     finds, clears = map(rate_text, line.result.rates.values())
-    cautions = f" Note: {'; '.join(line.cautions)}." if line.cautions else ""
+    cautions = f" Note: {line.cautions}." if line.cautions else ""
     return f"{line.verdict}: finds {finds}; clears {clears}.{cautions}"
 
 
@@ -38,7 +38,6 @@ def sites_table(lines: Sequence[SiteLine]) -> list[dict[str, str]]:
     return [
         {"Site": line.site, "Validated": line.result.day.isoformat(), "Verdict": line.verdict}
         | {METRIC_NAMES[metric]: rate_text(rate) for metric, rate in line.result.rates.items()}
-        | {"Note": "; ".join(line.cautions)}
         for line in lines
     ]
 
@@ -46,10 +45,9 @@ def sites_table(lines: Sequence[SiteLine]) -> list[dict[str, str]]:
 def sites_forest(lines: Sequence[SiteLine]) -> go.Figure:
     """Sites differ in their notes and labels, so their counts are never added up."""
     rows = [
-        (
-            f"{line.site} (other build)" if line.result.other_builds else line.site,
-            {Method.PYTHIA: line.result.rates},
-        )
+        (line.site + " *" * bool(line.result.other_builds), {Method.PYTHIA: line.result.rates})
         for line in lines
     ]
-    return forest_of_rates(rows, lines[0].targets)
+    starred = any(line.result.other_builds for line in lines)
+    names = {Method.PYTHIA: "Pythia (* with another build of the model)"} if starred else None
+    return forest_of_rates(rows, lines[0].targets, names)
