@@ -71,11 +71,12 @@ def _row(entry: Entry, ledger: Ledger) -> dict[str, object]:
     proposal = entry.proposal
     return {
         "Step": entry.number,
+        "Outcome": fate(entry, ledger),
         "Lever": proposal.lever.capitalize() if proposal else DASH,
         "Change": change_text(entry),
-        **_measures(entry),
-        "Outcome": f"{fate(entry, ledger)}: {entry.reason.lower()}",
         "Chosen by": proposal.chosen_by.capitalize() if proposal else DASH,
+        **_measures(entry),
+        "Why": entry.reason + f" ({found_and_cleared(entry)})" * (entry.score is None),
         "Hypothesis": (proposal and proposal.hypothesis) or DASH,
         "Expected": (proposal and proposal.expected) or DASH,
     }
@@ -85,7 +86,7 @@ def _measures(entry: Entry) -> dict[str, str]:
     time = seconds_text(entry.seconds_per_note)
     if entry.score is None:
         unscored = dict.fromkeys(("Score", "Found", "Cleared"), DASH)
-        return {"Time a note": f"{time} (stopped at {entry.notes_read} notes)", **unscored}
+        return {"Time a note": f"about {time}", **unscored}
     counts = entry.score.counts
     return {
         "Time a note": time,

@@ -19,7 +19,7 @@ from pythia.workflows.studies.titles import model_title, study_titles
 _LEVERS = {
     Lever.PROMPT: "The prompt",
     Lever.MODEL: "The model",
-    Lever.HARNESS: "How notes are read (harness)",
+    Lever.HARNESS: "How notes are read",
 }
 
 

@@ -39,7 +39,8 @@ def show_runs(now: Standing) -> None:
     steps, trade_off, details, *repeats = st.tabs(names)
     with steps:
         show_figure(course(ledger, brief.goal), "onboarding-steps")
-        st.dataframe(ledger_table(ledger), hide_index=True, height="content")
+        widths = {"Change": st.column_config.TextColumn(width=260)}
+        st.dataframe(ledger_table(ledger), hide_index=True, height="content", column_config=widths)
         st.caption(
             plain(
                 f"{ledger.ending} The Onboarder is {model_title(brief.onboarder)}; code chooses "
