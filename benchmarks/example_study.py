@@ -24,7 +24,7 @@ from pythia.paths import APP_ROOT, home
 from pythia.store import studies
 from pythia.workflows.datasets.backups import back_up
 from pythia.workflows.datasets.example import import_example, import_quick_example
-from pythia.workflows.people import act_as
+from pythia.workflows.people import identify_with
 from pythia.workflows.studies.bert import add_bert, choose_encoder
 from pythia.workflows.studies.example import EXAMPLE_STUDY
 from pythia.workflows.studies.planning import StudyChoices, draft_study, start_study
@@ -43,7 +43,7 @@ def main(
     out: Path = EXAMPLE_STUDY,
 ) -> None:
     os.environ["PYTHIA_HOME"] = str(scratch.absolute())
-    act_as("Pythia example")
+    identify_with(lambda: "Pythia example")
     setup()
     dataset = import_quick_example() if quick else import_example()
     earlier = [each for each in studies.all_studies() if each.plan.dataset == dataset.id]

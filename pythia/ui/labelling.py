@@ -17,7 +17,7 @@ from pythia.ui.text import plain, private_box
 from pythia.workflows.labelling.changing import UNBLINDING_WARNING, change_would_unblind
 from pythia.workflows.labelling.ledger import Ledger
 from pythia.workflows.labelling.reviewing import ANSWER_WORDS, Sitting, first_open_stage
-from pythia.workflows.people import act_as, current_person
+from pythia.workflows.people import current_person
 
 _STAGE_NAMES = {
     Stage.DEVELOPMENT: "Development notes",
@@ -110,7 +110,6 @@ def _show_doubt(sitting: Sitting, note: Note, ledger: Ledger) -> None:
 
 
 def _save(action: Callable[[], None]) -> None:
-    act_as(signed_in_person())  # a callback runs before the script has said who is acting
     try:
         action()
     except BadInput as error:

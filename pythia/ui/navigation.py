@@ -7,7 +7,7 @@ from pythia.paths import APP_ROOT, ASSETS
 from pythia.ui.presentation import presentation_sidebar
 from pythia.ui.serving.failures import show_failure
 from pythia.ui.serving.sign_in import must_sign_in, show_account, sign_in_page, signed_in_person
-from pythia.workflows.people import act_as
+from pythia.workflows.people import identify_with
 
 MENU = {
     "Build": {
@@ -32,6 +32,8 @@ MENU = {
     },
 }
 
+identify_with(signed_in_person)
+
 # Without a page icon of our own, Streamlit may fetch one from Google.
 st.set_page_config(page_icon=ASSETS / "favicon.svg", layout="wide")
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "favicon.svg", size="large")
@@ -53,7 +55,6 @@ try:
     else:
         page = st.navigation(pages, expanded=True)
         st.set_page_config(page_title=f"{page.title} · Pythia")
-        act_as(signed_in_person())
         presentation_sidebar()
         show_account()
         page.run()

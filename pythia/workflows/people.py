@@ -1,15 +1,21 @@
 """Who is acting, for the audit trail."""
 
 import getpass
-from contextvars import ContextVar
-
-_person: ContextVar[str | None] = ContextVar("person", default=None)
+from collections.abc import Callable
 
 
-def act_as(person: str | None) -> None:
-    """Name the signed-in person, or whoever queued a job, for the rest of this thread's work."""
-    _person.set(person)
+def _nobody() -> str | None:
+    return None
+
+
+_identify: Callable[[], str | None] = _nobody
+
+
+def identify_with(identify: Callable[[], str | None]) -> None:
+    """Say how this process knows who is acting: by sign-in, or by who queued the job."""
+    global _identify
+    _identify = identify
 
 
 def current_person() -> str:
-    return _person.get() or getpass.getuser()
+    return _identify() or getpass.getuser()

@@ -12,7 +12,6 @@ from pythia.ui.serving.sign_in import signed_in_person
 from pythia.ui.text import plain, problem
 from pythia.workflows.approvals import signing
 from pythia.workflows.approvals.signing import LONGEST_COMMENT, LONGEST_NAME, Signature
-from pythia.workflows.people import act_as
 from pythia.workflows.studies.titles import local_time
 
 Act = Callable[[Signature], None]
@@ -86,8 +85,6 @@ def _acts(study: Study, dossier: Dossier) -> dict[str, Act]:
 def _sign(act: Act, key: str) -> None:
     state, person = st.session_state, signed_in_person()
     typed = {part: state.get(f"{key} {part}", "") for part in ("name", "role", "comment", "reason")}
-    # Callbacks run before the page's own frame has named the person.
-    act_as(person)
     try:
         act(Signature(**typed, verified=person is not None))
     except PythiaError as error:

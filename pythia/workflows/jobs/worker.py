@@ -12,7 +12,7 @@ from pythia.store import jobs
 from pythia.store.jobs import Job, State
 from pythia.workflows.jobs.queue import INTERRUPTED, worker_lock
 from pythia.workflows.jobs.run import GiveWay, JobRun
-from pythia.workflows.people import act_as
+from pythia.workflows.people import identify_with
 
 # Each takes the JobRun. They are named, not imported, because some take seconds to load.
 HANDLERS = {
@@ -52,7 +52,7 @@ def _drain() -> None:
 
 def _perform(job: Job) -> None:
     os.environ["OLLAMA_HOST"] = job.ollama_host
-    act_as(job.who)
+    identify_with(lambda: job.who)
     try:
         with JobRun(job) as run:
             pkgutil.resolve_name(HANDLERS[job.kind])(run)
