@@ -17,6 +17,8 @@ from pythia.values import Value
 
 class Detector(Value):
     kind: Literal["prompt"] = "prompt"
+    # Of the code behind the signals. Whoever changes what one means must keep this one working.
+    revision: Literal[1] = 1
     concept: Concept
     prompt: Prompt
     model: Model

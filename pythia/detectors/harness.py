@@ -15,6 +15,7 @@ class Harness(Value):
     passages: int | None = Field(default=None, ge=1, le=20)
     # The model is not asked about a note that has no term and is unlike the concept.
     screening: bool = False
+    with_definition: bool = True
     answer: AnswerFormat = "yes_no"
     answer_tokens: int = Field(default=8, ge=1, le=64)
     effort: Effort = "off"
@@ -24,7 +25,8 @@ class Harness(Value):
         """The settings that can lose a positive, in words."""
         words = []
         if self.passages:
-            words.append(f"The model reads only the {self.passages} most relevant sentences.")
+            sentences = "sentence" if self.passages == 1 else f"{self.passages} sentences"
+            words.append(f"The model reads only the {sentences} most to the point.")
         if self.screening:
-            words.append("The model skips notes that have no term and are unlike the concept.")
+            words.append("The model skips notes in which nothing suggests the concept.")
         return words

@@ -25,7 +25,8 @@ def about_note(excerpt: str, question: str) -> tuple[Message, ...]:
 
 def request_for(detector: Detector, excerpt: str) -> Request:
     harness = detector.harness
-    lines = [detector.concept.definition, f"{detector.prompt.text} {INSTRUCTIONS[harness.answer]}"]
+    definition = detector.concept.definition if harness.with_definition else ""
+    lines = [definition, f"{detector.prompt.text} {INSTRUCTIONS[harness.answer]}"]
     return Request(
         model=detector.model,
         messages=about_note(excerpt, "\n".join(filter(None, lines))),

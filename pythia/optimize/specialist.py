@@ -1,6 +1,7 @@
 """The Specialist's first pass: every concept's seed prompt on its development notes."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from pythia.optimize.assessment import assess
 from pythia.optimize.history import Assessment
 from pythia.optimize.task import Task
 
-# Screening lets through this share of the notes that have no term: those most like the concept.
-SCREENED_IN = 0.15
+# Of the notes that have no term, screening lets through those most like the concept: this share,
+# and this many more for each positive that is known to be among them.
+_LEAST_LET_THROUGH = 0.10
+_PER_HIDDEN_POSITIVE = 4
 
 
 def assess_seeds(asker: Asker, tasks: Sequence[Task], focus: Focus) -> list[Assessment]:
@@ -26,6 +29,10 @@ def with_similarity_floor(asker: Asker, detector: Detector, task: Task) -> Detec
     if not (detector.harness.screening and detector.embedder):
         return detector
     clues = find_clues(asker, [(detector, note) for note in task.notes])
-    without_terms = [clue.similarity for clue in clues if not clue.mentions] or [0.0]
-    floor = float(np.quantile(without_terms, 1 - SCREENED_IN))
-    return detector.but(similarity_floor=round(floor, 4))
+    termless = [index for index, clue in enumerate(clues) if not clue.mentions]
+    hidden = fmean([task.truth[index] for index in termless] or [1.0])
+    share = _LEAST_LET_THROUGH + _PER_HIDDEN_POSITIVE * hidden
+    if share >= 1:
+        return detector.but(similarity_floor=-1.0)
+    floor = np.quantile([clues[index].similarity for index in termless], 1 - share)
+    return detector.but(similarity_floor=round(float(floor), 4))

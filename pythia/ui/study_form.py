@@ -73,8 +73,8 @@ def _edit_definitions(dataset: Dataset, chosen: list[str]) -> None:
         column_config={"Definition": st.column_config.TextColumn(width=700)},
     )
     st.caption(
-        "Click a definition to put it in your own words. The model reads it; the loop never "
-        "changes it. The definitions offered are model-written."
+        "Click a definition to put it in your own words, which the model then reads and the loop "
+        "never changes. The definitions offered are model-written."
     )
     for name, old, new in zip(chosen, before, edited["Definition"].fillna(""), strict=True):
         if new != old:

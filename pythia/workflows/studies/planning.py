@@ -10,6 +10,7 @@ from pythia.detectors.signals import Source
 from pythia.errors import BadInput
 from pythia.models.connection import find_server
 from pythia.models.messages import Model
+from pythia.notes.catalogue import concept_for
 from pythia.notes.concept import Concept
 from pythia.notes.splitting import why_unusable
 from pythia.optimize.history import Rules
@@ -27,7 +28,7 @@ from pythia.workflows.studies.material import Material
 
 # The only model with which the shortcuts were measured to cost nothing (docs/benchmarks.md).
 _MEASURED_WITH_SHORTCUTS = "pythia-demo:1.7b"
-_PASSAGES = 2
+_CAUTIOUS_PASSAGES = 3
 
 
 class StudyChoices(Value):
@@ -114,7 +115,7 @@ def _chosen(known: dict[str, Concept], wanted: tuple[str, ...]) -> dict[str, Con
 
 
 def _seed(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Detector:
-    harness = _harness(ready, choices)
+    harness = _harness(concept, ready, choices)
     needs_embedder = harness.shortcuts or Source.SIMILARITY in _sources(ready.embedder, choices)
     return Detector(
         concept=concept,
@@ -126,16 +127,20 @@ def _seed(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Detecto
     )
 
 
-def _harness(ready: ReadyModel, choices: StudyChoices) -> Harness:
+def _harness(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Harness:
     measured = (
         ready.model.name == _MEASURED_WITH_SHORTCUTS
         and ready.embedder is not None
         and choices.rules.method == "weighted"
         and not choices.prompt_only
     )
+    harness = ready.probe.harness
+    if measured and concept.definition == concept_for(concept.name).definition:
+        # This model does better on a well-known name alone. A clinician's own words always go in.
+        harness = harness.but(with_definition=False)
     if choices.shortcuts == "on" or (choices.shortcuts == "measured" and measured):
-        return ready.probe.harness.but(passages=_PASSAGES, screening=True)
-    return ready.probe.harness
+        return harness.but(passages=1 if measured else _CAUTIOUS_PASSAGES, screening=True)
+    return harness
 
 
 def _sources(embedder: Model | None, choices: StudyChoices) -> tuple[Source, ...]:
