@@ -35,9 +35,6 @@ from tests.support.clinic import sure
 from tests.support.screening import local_cluster, prompt_detector, stored
 from tests.support.scripted_ollama import ScriptedOllama
 
-# What a scripted model takes to answer in the cluster comparison.
-MODEL_SECONDS = 0.05
-
 
 def write_notes(path, count):
     texts = cycle([note.text for note in stream_notes(Source.at(ASSETS / "example_notes.csv"))])
@@ -89,11 +86,11 @@ def screen(file, detector, *flags):
     return working
 
 
-def on_cluster(file, workers):
-    print(f"\n{workers} worker(s), {MODEL_SECONDS} s an answer")
+def on_cluster(file, workers, delay):
+    print(f"\n{workers} worker(s), {delay} s an answer")
     os.environ["PYTHIA_HOME"] = str(file.with_name(f"home-{workers}"))
     with ExitStack() as stack:
-        servers = [stack.enter_context(scripted(MODEL_SECONDS)) for _ in range(workers)]
+        servers = [stack.enter_context(scripted(delay)) for _ in range(workers)]
         address, _ = stack.enter_context(local_cluster(servers))
         return screen(file, *stored(prompt_detector("cough")), "--cluster", address)
 
@@ -103,6 +100,7 @@ def main():
     parser.add_argument("what", choices=["lexicon", "prompt", "cluster"])
     parser.add_argument("--notes", type=int, default=2000)
     parser.add_argument("--embed", action="store_true", help="also embed every sentence")
+    parser.add_argument("--delay", type=float, default=0.1, help="seconds an answer, on a cluster")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder, scripted() as ollama:
         os.environ.update(PYTHIA_HOME=str(Path(folder, "home")), OLLAMA_HOST=ollama.url)
@@ -113,7 +111,7 @@ def main():
             embedder = connect().embedders()[0] if arguments.embed else None
             screen(file, *stored(prompt_detector("cough", embedder=embedder)))
         else:
-            one, two = (on_cluster(file, workers) for workers in (1, 2))
+            one, two = (on_cluster(file, workers, arguments.delay) for workers in (1, 2))
             print(f"\ntwo workers against one: {one / two:.2f}×")
 
 

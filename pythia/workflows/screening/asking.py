@@ -14,7 +14,7 @@ from pythia.models.messages import AnswerStore, Model, Reply, Request, Vectors
 
 
 class Journal(MemoryAnswers):
-    """Answers added to a file as they arrive. Those in `earlier` are not asked for again."""
+    """Answers added to a file as they arrive. Those in `earlier` take precedence."""
 
     def __init__(self, file: Path, earlier: AnswerStore) -> None:
         super().__init__()
@@ -26,7 +26,7 @@ class Journal(MemoryAnswers):
                 self.answers[key] = base64.b64decode(answer)
 
     def get(self, keys: Collection[str]) -> Mapping[str, bytes]:
-        return {**self._earlier.get(keys), **super().get(keys)}
+        return {**super().get(keys), **self._earlier.get(keys)}
 
     def put(self, key: str, answer: bytes) -> None:
         with self._file.open("a", encoding="ascii") as file:

@@ -9,11 +9,11 @@ from typing import Any
 import distributed
 import pyarrow as pa
 
-from pythia.detectors.detector import AnyDetector
 from pythia.errors import ModelUnavailable
 from pythia.workflows.screening.cluster_address import require_allowed
 from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.remote import RemoteBatch, unfit_for, version
+from pythia.workflows.screening.rows import Detectors
 
 _RETRIES = 2
 # One batch being worked on and one waiting, so that no worker idles and memory stays bounded.
@@ -23,7 +23,7 @@ _SECONDS_WITHOUT_WORKERS = 300
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str, detectors: Sequence[AnyDetector]) -> None:
+    def __init__(self, client: Any, address: str, detectors: Detectors) -> None:
         self._client, self._address, self._detectors = client, address, detectors
         self._checked: set[str] = set()
         self._staffed_at = time.monotonic()
@@ -76,7 +76,7 @@ class Cluster:
 
 
 @contextmanager
-def connected(address: str, detectors: Sequence[AnyDetector]) -> Iterator[Cluster]:
+def connected(address: str, detectors: Detectors) -> Iterator[Cluster]:
     require_allowed(address)
     try:
         # Certificates come from Dask's own configuration.

@@ -1,8 +1,8 @@
 """Reading the whole file once, so that a fault in its last row shows before any model work."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from pythia.detectors.detector import AnyDetector, Detector
+from pythia.detectors.detector import Detector
 from pythia.errors import BadInput
 from pythia.notes.corpus import Note
 from pythia.notes.reading.reader import Source, stream_notes
@@ -10,6 +10,7 @@ from pythia.notes.reading.remarks import Remarks
 from pythia.store.screening import Screening
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.screening.folder import Intake, RunFolder
+from pythia.workflows.screening.rows import Detectors
 from pythia.workflows.screening.sources import digest_of
 
 _FEWEST_NOTES = 20
@@ -21,7 +22,7 @@ _MOST_CHARACTERS = 2_000_000
 _GROWTH = 0.04
 
 
-def take_in(run: JobRun, screening: Screening, detectors: Sequence[AnyDetector]) -> Intake:
+def take_in(run: JobRun, screening: Screening, detectors: Detectors) -> Intake:
     folder, remarks = RunFolder(screening.id), Remarks()
     run.begin("Reading the notes")
     source = _unchanged(screening)
@@ -51,8 +52,8 @@ def _unchanged(screening: Screening) -> Source:
     return source
 
 
-def _largest_batch(detectors: Sequence[AnyDetector]) -> int:
-    prompted = sum(isinstance(each, Detector) for each in detectors)
+def _largest_batch(detectors: Detectors) -> int:
+    prompted = sum(isinstance(each, Detector) for each in detectors.values())
     return max(_MOST_QUESTIONS // prompted, _FEWEST_NOTES) if prompted else _MOST_NOTES
 
 

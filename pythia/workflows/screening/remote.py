@@ -7,7 +7,7 @@ from importlib import metadata
 
 import pyarrow as pa
 
-from pythia.detectors.detector import AnyDetector, Detector
+from pythia.detectors.detector import Detector
 from pythia.errors import PythiaError
 from pythia.logs import log_failure
 from pythia.models.asking import MemoryAnswers, StoredAsker
@@ -15,13 +15,13 @@ from pythia.models.connection import connect
 from pythia.notes.corpus import Note
 from pythia.settings import load_settings
 from pythia.workflows.screening.asking import BatchAsker
-from pythia.workflows.screening.rows import found_rows
+from pythia.workflows.screening.rows import Detectors, found_rows
 
 
 class RemoteBatch:
     """A task that carries its own notes, because Dask logs the arguments of one that fails."""
 
-    def __init__(self, detectors: Sequence[AnyDetector], notes: Sequence[Note]) -> None:
+    def __init__(self, detectors: Detectors, notes: Sequence[Note]) -> None:
         self._detectors, self._notes = detectors, notes
 
     def __call__(self) -> tuple[pa.Table, int]:
@@ -44,11 +44,11 @@ def version() -> str:
     return metadata.version("pythia-clinical")
 
 
-async def unfit_for(detectors: Sequence[AnyDetector], coordinator_version: str) -> str | None:
+async def unfit_for(detectors: Detectors, coordinator_version: str) -> str | None:
     """Why this worker would not give the validated answers, if there is a reason."""
     if version() != coordinator_version:
         return f"It has Pythia {version()}: install {coordinator_version} there."
-    prompted = [each for each in detectors if isinstance(each, Detector)]
+    prompted = [each for each in detectors.values() if isinstance(each, Detector)]
     try:
         for model in {m for each in prompted for m in (each.model, each.embedder) if m}:
             # Dask calls this on the worker's event loop, which must not wait for Ollama.

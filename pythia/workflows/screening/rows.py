@@ -6,12 +6,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pythia.detectors.applying import apply_detectors
-from pythia.detectors.detector import AnyDetector, detector_id
+from pythia.detectors.detector import AnyDetector
 from pythia.detectors.finding import Finding
 from pythia.detectors.sentences import sentence_extents
 from pythia.models.messages import Asker
 from pythia.notes.corpus import Note
 
+# By the ids that they are stored under.
+Detectors = Mapping[str, AnyDetector]
 # A detector's version and its state ("draft" or "approved"), by its id.
 Versions = Mapping[str, tuple[int | None, str]]
 
@@ -31,16 +33,15 @@ _FOUND = pa.schema(
 
 
 def screened_rows(
-    asker: Asker, detectors: Sequence[AnyDetector], notes: Sequence[Note], versions: Versions
+    asker: Asker, detectors: Detectors, notes: Sequence[Note], versions: Versions
 ) -> pa.Table:
     """A row for each note and detector, note by note; `.to_pandas()` makes it a DataFrame."""
     return with_versions(found_rows(asker, detectors, notes), versions)
 
 
-def found_rows(asker: Asker, detectors: Sequence[AnyDetector], notes: Sequence[Note]) -> pa.Table:
+def found_rows(asker: Asker, detectors: Detectors, notes: Sequence[Note]) -> pa.Table:
     """The part of the rows that a later approval does not change."""
-    findings = apply_detectors(asker, detectors, notes)
-    ids = [detector_id(each) for each in detectors]
+    findings = apply_detectors(asker, list(detectors.values()), notes)
     rows = [
         {
             "note_id": note.id,
@@ -54,7 +55,7 @@ def found_rows(asker: Asker, detectors: Sequence[AnyDetector], notes: Sequence[N
             "characters": len(note.text),
         }
         for note, *found in zip(notes, *findings, strict=True)
-        for detector, name, finding in zip(detectors, ids, found, strict=True)
+        for (name, detector), finding in zip(detectors.items(), found, strict=True)
     ]
     return pa.Table.from_pylist(rows, _FOUND)
 

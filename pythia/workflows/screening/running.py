@@ -52,7 +52,8 @@ class _Work:
         self._run.begin("Timing a few notes")
         asker = BatchAsker(
             lambda: self._run.asker,
-            Journal(self.folder.answers / "0", self._run.answers),
+            # Replaying what a study has already asked would flatter the pace.
+            Journal(self.folder.answers / "0", MemoryAnswers()),
             lambda share: self._run.stop_if_asked(),
         )
         first, *others = self.folder.batch(0)
@@ -124,8 +125,8 @@ class _Work:
         rows = part.to_pylist()
         for place, result in enumerate(results):
             if result == "unanswered":
-                note, detector = divmod(place, len(self._detectors))
-                again = found_rows(asker, [self._detectors[detector]], [notes[note]])
+                name, note = rows[place]["detector"], notes[place // len(self._detectors)]
+                again = found_rows(asker, {name: self._detectors[name]}, [note])
                 [rows[place]] = again.to_pylist()
         self.folder.save_part(number, pa.Table.from_pylist(rows, part.schema))
         journal.discard()

@@ -55,7 +55,7 @@ def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> S
     ids = list(dict.fromkeys(detector_ids))
     if not ids:
         raise BadInput("Choose at least one detector.")
-    concepts = [each.concept.name for each in usable_detectors(ids)]
+    concepts = {name: each.concept.name for name, each in usable_detectors(ids).items()}
     if not list(islice(stream_notes(source, choices), _FIRST_LOOK)):
         raise BadInput(f"{source.name} holds no notes to screen.")
     digest = digest_of(source)
@@ -69,7 +69,7 @@ def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> S
         ),
         digest=digest,
         choices=choices,
-        detectors=dict(zip(ids, concepts, strict=True)),
+        detectors=concepts,
         created_at=now(),
     )
     with transaction():

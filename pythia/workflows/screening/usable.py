@@ -21,9 +21,9 @@ class Offer:
     suggested: list[str]
 
 
-def usable_detectors(ids: Sequence[str]) -> list[AnyDetector]:
+def usable_detectors(ids: Sequence[str]) -> dict[str, AnyDetector]:
     with transaction():
-        found = [detectors.detector(each) for each in ids]
+        found = {name: detectors.detector(name) for name in ids}
         for name, standing in standings_of(ids).items():
             if standing.state not in _USABLE:
                 raise BadInput(
