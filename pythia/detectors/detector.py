@@ -1,5 +1,6 @@
 """A detector: everything that decides a note, frozen in one value."""
 
+import hashlib
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -47,5 +48,10 @@ class Detector(Value):
 AnyDetector = Annotated[Detector | PaperLexicon, Field(discriminator="kind")]
 
 
+def detector_hash(detector: AnyDetector) -> str:
+    """Defaults are left out, so that a release can add a setting without renaming detectors."""
+    return hashlib.sha256(detector.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+
+
 def detector_id(detector: AnyDetector) -> str:
-    return detector.fingerprint()[:12]
+    return detector_hash(detector)[:12]

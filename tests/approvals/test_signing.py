@@ -1,6 +1,6 @@
 import pytest
 
-from pythia.detectors.detector import detector_id
+from pythia.detectors.detector import detector_hash, detector_id
 from pythia.errors import BadInput, ModelUnavailable
 from pythia.store import approvals, datasets, iterations, validations
 from pythia.workflows.approvals.disclosure import Disclosure
@@ -44,7 +44,7 @@ def test_a_detector_is_rejected_approved_and_retired_with_each_step_on_record(st
     retire(study, "cough", seen.detector_id, SIGNER)
     assert standing_of(seen.detector_id).label == "version 1, retired"
 
-    assert {each.sha256 for each in approvals.sign_offs()} == {seen.detector.fingerprint()}
+    assert {each.sha256 for each in approvals.sign_offs()} == {detector_hash(seen.detector)}
     trail = trail_table()
     assert list(trail["Action"][:4]) == ["retirement", "approval", "approval", "rejection"]
     assert "against the verdict" in trail["Detail"][1]

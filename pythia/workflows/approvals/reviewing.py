@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pythia.detectors.detector import Detector, detector_id
+from pythia.detectors.detector import Detector, detector_hash, detector_id
 from pythia.detectors.prompt import seed_prompt
 from pythia.errors import BadInput
 from pythia.notes.corpus import Side
@@ -82,7 +82,7 @@ def dossiers(found: StudyResults, guard: Disclosure | None) -> list[Dossier]:
             detector=guard.masked(look.detector) if guard else look.detector,
             seed=guard.masked(seeds[concept]) if guard else seeds[concept],
             detector_id=detector_id(look.detector),
-            sha256=look.detector.fingerprint(),
+            sha256=detector_hash(look.detector),
             standing=standing.label,
             approved=standing.state == "approved",
             result=found.result(concept),

@@ -3,7 +3,7 @@
 import re
 
 from pythia.detectors.calibration import FEATURES
-from pythia.detectors.detector import detector_id
+from pythia.detectors.detector import detector_hash, detector_id
 from pythia.errors import BadInput
 from pythia.models.address import refuse_cloud
 from pythia.models.messages import Model
@@ -55,7 +55,7 @@ def _keep(shared: SharedDetector, source: Source) -> None:
         if sites.received().get(shared.id) != shared:
             sites.save_received(shared)
             detectors.add_detectors([shared.detector])
-            detail = f"{shared.standing} at its own site, SHA-256 {shared.detector.fingerprint()}"
+            detail = f"{shared.standing} at its own site, SHA-256 {detector_hash(shared.detector)}"
             audit.record(current_person(), "detector import", "", shared.id, detail)
 
 

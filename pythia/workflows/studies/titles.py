@@ -23,8 +23,9 @@ def dataset_title(dataset: Dataset) -> str:
 def study_titles(studies: Sequence[Study]) -> dict[str, str]:
     names = {each.id: each.name for each in datasets.all_datasets()}
     return {
-        each.id: f"{study_subject(each)} · {names[each.plan.dataset]} · {local_time(each.created_at)}"
-        f" · {each.id}"
+        each.id: " · ".join(
+            [study_subject(each), names[each.plan.dataset], local_time(each.created_at), each.id]
+        )
         for each in studies
     }
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pythia.detectors.applying import read_signals
+from pythia.detectors.applying import Focus, read_signals
 from pythia.detectors.detector import detector_id
 from pythia.detectors.paper_lexicon import PaperLexicon, fit_paper_lexicon
 from pythia.detectors.signals import Signals
+from pythia.models.messages import Asker
 from pythia.notes.corpus import Labels, Note, Side
 from pythia.notes.splitting import clusters
 from pythia.optimize.assessment import with_variants
@@ -35,14 +36,7 @@ class Selection:
 
 def validate(run: JobRun, study: Study, material: Material, chosen: Sequence[Selection]) -> None:
     run.begin("Validating on notes that the loop has not seen")
-    held_out = [material.on(Side.VALIDATION, each.task.concept) for each in chosen]
-    work = [(each.assessment.detector, n) for each, (n, _) in zip(chosen, held_out, strict=True)]
-    signals = read_signals(run.asker, work, run.focus)
-    cluster_of = clusters(material.notes)
-    done = [
-        _validation(selection, notes, labels, read, cluster_of)
-        for selection, (notes, labels), read in zip(chosen, held_out, signals, strict=True)
-    ]
+    done = try_on_held_out(run.asker, material, chosen, run.focus)
     dataset = study.plan.dataset
     with transaction():
         first = done[0].result.concept
@@ -59,6 +53,20 @@ def validate(run: JobRun, study: Study, material: Material, chosen: Sequence[Sel
         for each in done:
             detail = f"look {each.look}, detector {detector_id(each.detector)}, study {study.id}"
             audit.record(current_person(), "validation look", dataset, each.result.concept, detail)
+
+
+def try_on_held_out(
+    asker: Asker, material: Material, chosen: Sequence[Selection], focus: Focus
+) -> list[Validation]:
+    """Neither stored nor counted as a look: `validate` does that."""
+    held_out = [material.on(Side.VALIDATION, each.task.concept) for each in chosen]
+    work = [(each.assessment.detector, n) for each, (n, _) in zip(chosen, held_out, strict=True)]
+    signals = read_signals(asker, work, focus)
+    cluster_of = clusters(material.notes)
+    return [
+        _validation(selection, notes, labels, read, cluster_of)
+        for selection, (notes, labels), read in zip(chosen, held_out, signals, strict=True)
+    ]
 
 
 def _validation(

@@ -1,0 +1,96 @@
+"""Running the product's own loop from a benchmark, with answers that are kept between runs."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pythia.models.asking import StoredAsker
+from pythia.models.connection import connect
+from pythia.models.messages import Asker
+from pythia.notes.corpus import Corpus, Side
+from pythia.notes.reading.reader import Source, read_corpus
+from pythia.notes.splitting import folds
+from pythia.optimize.graph import optimize
+from pythia.optimize.track import Track
+from pythia.store import datasets, labels
+from pythia.store.answers import StoredAnswers
+from pythia.store.splits import SHARED
+from pythia.store.validations import Validation
+from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.datasets.splitting import completed
+from pythia.workflows.studies.material import Material
+from pythia.workflows.studies.planning import StudyChoices, draft_study
+from pythia.workflows.studies.validating import Selection, try_on_held_out
+
+_SAVE_EVERY = 10
+
+
+class Commentary:
+    def begin(self, stage: str) -> None:
+        print(f"  {stage}", file=sys.stderr, flush=True)
+
+    def focus(self, start: float, end: float) -> None:
+        pass
+
+    def decided(self, tracks: Sequence[Track]) -> None:
+        pass
+
+    def critiqued(self, tracks: Sequence[Track]) -> None:
+        pass
+
+
+@contextmanager
+def resuming_asker() -> Iterator[StoredAsker]:
+    """Its answers are stored under PYTHIA_HOME."""
+    answers, saved = StoredAnswers("benchmark"), time.monotonic()
+
+    def save(done: int, total: int) -> None:
+        nonlocal saved
+        if time.monotonic() - saved > _SAVE_EVERY:
+            answers.flush()
+            saved = time.monotonic()
+
+    try:
+        yield StoredAsker(connect(), answers, on_progress=save)
+    finally:
+        answers.flush()
+
+
+def corpus_in(file: Path) -> Corpus:
+    return read_corpus([Source.at(file)]).corpus
+
+
+def material_for(corpus: Corpus, choices: StudyChoices) -> Material:
+    """With the split that `pythia run` would deal."""
+    plan = draft_study(import_corpus(corpus, "Benchmark").id, choices).plan
+    notes, given = datasets.notes(plan.dataset), labels.labels(plan.dataset)
+    return Material(plan, notes, given, completed({}, plan.split, notes, given, plan.concepts))
+
+
+def in_folds(material: Material, count: int) -> list[Material]:
+    """Each note is held out once. The folds are stratified on having any of the concepts."""
+    concepts = material.plan.concepts
+    any_concept = {n.id: any(material.labels[c][n.id] for c in concepts) for n in material.notes}
+    return [
+        replace(
+            material,
+            sides={
+                SHARED: {
+                    note.id: Side.VALIDATION if note.id in held_out else Side.DEVELOPMENT
+                    for note in material.notes
+                }
+            },
+        )
+        for held_out in map(set, folds(material.notes, any_concept, count, seed=0))
+    ]
+
+
+def study(asker: Asker, material: Material) -> list[Validation]:
+    plan, commentary = material.plan, Commentary()
+    tasks = [material.task(concept) for concept in plan.concepts]
+    tracks = optimize(asker, tasks, plan.rules, commentary)
+    chosen = [Selection(track.task, track.decision.base, track.base) for track in tracks]
+    return try_on_held_out(asker, material, chosen, commentary.focus)
