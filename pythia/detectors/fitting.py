@@ -9,35 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from pythia.detectors.calibration import FEATURES, Calibration
 from pythia.detectors.signals import Signals, Source
 
+Numbers = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
 # The inverse strength of the penalty, on standardised features.
-_LOOSENESS = 0.1
-
-
-def fit_calibration(
-    signals: Sequence[Signals], truth: Sequence[bool], sources: Collection[Source]
-) -> Calibration:
-    names = [name for name, (source, _) in FEATURES.items() if source in sources]
-    usable = [
-        i for i, each in enumerate(signals) if each.belief is not None or "answer" not in names
-    ]
-    table = np.array([[FEATURES[name][1](signals[i]) for name in names] for i in usable], float)
-    present = np.array([truth[i] for i in usable], bool)
-    if present.all() or not present.any():
-        return _MODEL_AS_IT_IS
-    weights, intercept = _logistic(table, present)
-    if not weights.any():
-        return _MODEL_AS_IT_IS if "answer" in names else _TERMS_AS_THEY_ARE
-    scores = (1 + np.tanh((table @ weights + intercept) / 2)) / 2
-    lowest, highest = _useful_cutoffs(scores, present)
-    # A detector that asks the model keeps the answer in its formula even at no weight, so that
-    # a note the model cannot answer is still reported as unanswered.
-    kept = {
-        n: round(float(w), 6) for n, w in zip(names, weights, strict=True) if w or n == "answer"
-    }
-    return Calibration(
-        weights=kept, intercept=round(intercept, 6), lowest_cutoff=lowest, highest_cutoff=highest
-    )
-
+_LOOSENESS = 0.3
+# The imagined positive's other signals are as faint as this quantile of the real ones'.
+_FAINT = 0.1
 
 # Where the labels teach nothing, a signal is taken at its word.
 _MODEL_AS_IT_IS = Calibration(
@@ -48,9 +26,46 @@ _TERMS_AS_THEY_ARE = Calibration(
 )
 
 
-def _logistic(
-    table: NDArray[np.float64], present: NDArray[np.bool_]
-) -> tuple[NDArray[np.float64], float]:
+def fit_calibration(
+    signals: Sequence[Signals], truth: Sequence[bool], sources: Collection[Source]
+) -> Calibration:
+    names = [name for name, (source, _) in FEATURES.items() if source in sources]
+    asks = Source.PROMPT in sources
+    usable = [index for index, each in enumerate(signals) if each.belief is not None or not asks]
+    table = np.array([[FEATURES[name][1](signals[i]) for name in names] for i in usable], float)
+    present = np.array([truth[index] for index in usable], bool)
+    fallback = _MODEL_AS_IT_IS if asks else _TERMS_AS_THEY_ARE
+    if present.all() or not present.any():
+        return fallback
+    weights, intercept = _logistic(*_with_imagined_positive(table, present, names))
+    if not weights.any():
+        return fallback
+    scores = (1 + np.tanh((table @ weights + intercept) / 2)) / 2
+    lowest, highest = _useful_cutoffs(scores, present)
+    # A detector that asks the model keeps the answer in its formula even at no weight, so that
+    # a note the model cannot answer is still reported as unanswered.
+    kept = {
+        name: round(float(weight), 6)
+        for name, weight in zip(names, weights, strict=True)
+        if weight or name == "answer"
+    }
+    return Calibration(
+        weights=kept, intercept=round(intercept, 6), lowest_cutoff=lowest, highest_cutoff=highest
+    )
+
+
+def _with_imagined_positive(
+    table: Numbers, present: Flags, names: Sequence[str]
+) -> tuple[Numbers, Flags]:
+    """That seven positives all use a term does not mean that the eighth will: add one without."""
+    from_terms = np.array([FEATURES[name][0] is Source.TERMS for name in names])
+    if from_terms.all() or not from_terms.any():
+        return table, present
+    imagined = np.where(from_terms, 0.0, np.quantile(table[present], _FAINT, axis=0))
+    return np.vstack([table, imagined]), np.append(present, True)
+
+
+def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
     """No signal may count against the concept: one that would is dropped, and the rest refitted."""
     centre, spread = table.mean(axis=0), table.std(axis=0)
     weights = np.zeros(table.shape[1])
@@ -65,7 +80,7 @@ def _logistic(
     return weights, 0.0
 
 
-def _useful_cutoffs(scores: NDArray[np.float64], present: NDArray[np.bool_]) -> tuple[float, float]:
+def _useful_cutoffs(scores: Numbers, present: Flags) -> tuple[float, float]:
     """From clearing half the negatives to finding half the positives, always between two scores."""
     distinct = np.unique(scores.round(4))
     gaps = (distinct[:-1] + distinct[1:]) / 2 if len(distinct) > 1 else distinct

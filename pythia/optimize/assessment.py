@@ -22,12 +22,7 @@ def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assess
         return full
     # Weak signals must not drag a strong model down: they stay only where they earn their place.
     alone = assess_with(task, detector, signals, {Source.PROMPT})
-    return (
-        alone
-        if alone.counts.merit(detector.weight) > full.counts.merit(detector.weight)
-        or _is_strong(alone)
-        else full
-    )
+    return max(alone, full, key=lambda each: each.counts.merit(detector.weight))
 
 
 def assess_with(
@@ -93,7 +88,3 @@ def _merit(assessment: Assessment, indices: Sequence[int]) -> float:
     calls = assessment.calls
     counts = Counts.of([assessment.truth[i] for i in indices], [calls[i] for i in indices])
     return counts.merit(assessment.detector.weight)
-
-
-def _is_strong(alone: Assessment) -> bool:
-    return alone.counts.merit(0.5) >= 0.97
