@@ -10,6 +10,9 @@ from pythia.detectors.finding import Extent
 from pythia.settings import load_settings
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit finds addresses and :shortcodes: after it has undone the escapes.
+_STILL_SPECIAL = re.compile(r"(?<=:)(?=//|[\w/+-]+:)|(?<=www)(?=\.)|(?<=\w@)(?=\w)", re.IGNORECASE)
+_INVISIBLE = "\N{WORD JOINER}"
 _BOX = (
     "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.55;padding:.75rem 1rem;"
     "border-radius:.5rem;background:rgba(128,128,128,.09);max-height:26rem;overflow-y:auto"
@@ -24,7 +27,8 @@ _CHANGES = {
 
 def plain(text: str) -> str:
     """Escape text for any place where Streamlit reads Markdown, such as a label or a caption."""
-    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+    unlinked = _STILL_SPECIAL.sub(_INVISIBLE, " ".join(text.split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", unlinked)
 
 
 def problem(message: str) -> None:

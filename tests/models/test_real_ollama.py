@@ -3,7 +3,11 @@ import json
 from pythia.models.asking import MemoryAnswers, StoredAsker
 from pythia.models.messages import Message, Request
 from pythia.models.server import Server
+from pythia.notes.reading.reader import Source, read_corpus
 from pythia.settings import Settings, save_settings
+from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.studies.results import summary
+from tests.support.clinic import run_study, write_notes
 from tests.support.real_ollama import REAL_MODEL
 
 
@@ -35,3 +39,15 @@ def test_a_real_ollama_behaves_as_the_scripted_one_does(real_ollama):
     texts = ["short of breath", "difficulty breathing", "broken ankle", "très long " * 200]
     ((breathless, alike, unlike, _),) = asker.embed(server.embedders()[0], [texts])
     assert breathless @ alike > breathless @ unlike + 0.2
+
+
+def test_a_study_runs_on_a_real_model(real_ollama, inline_worker, monkeypatch, tmp_path):
+    monkeypatch.setenv("OLLAMA_HOST", real_ollama)
+    save_settings(Settings(model_threads=1))
+    corpus = read_corpus([Source.at(write_notes(tmp_path / "few.csv", count=40))]).corpus
+    study = run_study(import_corpus(corpus, "few").id, concepts=("cough",), max_rewrites=1)
+    totals = summary(study)
+    found = totals["concepts"]["cough"]
+    assert "small demo model" in totals["model"]
+    assert totals["model_calls"] >= 40
+    assert sum(found["pythia"][n] for n in ("tp", "fp", "tn", "fn")) == len(found["validation_ids"])
