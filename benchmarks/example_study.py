@@ -31,10 +31,12 @@ from pythia.workflows.studies.planning import StudyChoices, draft_study, start_s
 from pythia.workflows.studies.status import resume_study
 
 MOST_BYTES = 2_000_000
+# From common to rare.
+CONCEPTS = ("fatigue", "shortness of breath", "chest pain", "palpitations")
 
 
 def main(
-    quick: Annotated[bool, typer.Option(help="80 notes and 2 concepts, not 400 and 8.")] = False,
+    quick: Annotated[bool, typer.Option(help="80 notes and 2 concepts, not 400 and 4.")] = False,
     model: Annotated[str | None, typer.Option(help="A model in Ollama.")] = None,
     encoder: Annotated[str, typer.Option(help="BERT's, on Hugging Face.")] = SMALL_ENCODER,
     scratch: Annotated[Path, typer.Option(help="Delete it to start afresh.")] = (
@@ -52,7 +54,8 @@ def main(
     else:
         # Fetched now, to fail early, but kept by name: its folder is a path of this machine.
         bert = choose_encoder(encoder).but(folder=encoder)
-        study = start_study(draft_study(dataset.id, StudyChoices(model=model)))
+        choices = StudyChoices(model=model, concepts=() if quick else CONCEPTS)
+        study = start_study(draft_study(dataset.id, choices))
         add_bert(study, bert)
     for job in resume_study(study.id)[1]:
         follow(job.id)

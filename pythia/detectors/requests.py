@@ -23,13 +23,16 @@ def about_note(excerpt: str, question: str) -> tuple[Message, ...]:
     return _SYSTEM, Message(role="user", content=f'Note:\n"""\n{fenced}\n"""\n\n{question}')
 
 
+def question_of(detector: Detector) -> str:
+    definition = detector.concept.definition if detector.harness.with_definition else ""
+    return f"{definition}\n{detector.prompt.text}".lstrip()
+
+
 def request_for(detector: Detector, excerpt: str) -> Request:
     harness = detector.harness
-    definition = detector.concept.definition if harness.with_definition else ""
-    lines = [definition, f"{detector.prompt.text} {INSTRUCTIONS[harness.answer]}"]
     return Request(
         model=detector.model,
-        messages=about_note(excerpt, "\n".join(filter(None, lines))),
+        messages=about_note(excerpt, f"{question_of(detector)} {INSTRUCTIONS[harness.answer]}"),
         context=context_of(detector.model),
         max_tokens=harness.answer_tokens,
         effort=harness.effort,

@@ -11,8 +11,10 @@ from pythia.optimize.task import Task
 from pythia.stats.counts import Counts
 from pythia.stats.results import Method
 
-# The least rise in mean score on the right side that is more than refitting noise.
-_MARGIN = 0.01
+# Refitting alone moves a false alarm or two, so a rise in M must be larger to count.
+_NOISE = 0.01
+# The same for the mean score on the right side.
+_SOFT_NOISE = 0.03
 
 
 def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assessment:
@@ -70,8 +72,10 @@ def gain(new: Assessment, old: Assessment, inspired_by: Collection[str]) -> floa
         return new.counts.merit(weight) - old.counts.merit(weight)
     fresh = [index for index, note in enumerate(new.note_ids) if note not in inspired_by]
     change = _merit(new, fresh) - _merit(old, fresh)
+    if not 0 <= change <= _NOISE:
+        return change
     # With few positives the calls often tie, and the scores behind them tell more.
-    return change or min(soft_merit(new, fresh) - soft_merit(old, fresh) - _MARGIN, _MARGIN)
+    return min(soft_merit(new, fresh) - soft_merit(old, fresh) - _SOFT_NOISE, _NOISE)
 
 
 def soft_merit(assessment: Assessment, indices: Collection[int]) -> float:

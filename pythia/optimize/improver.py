@@ -11,7 +11,7 @@ from pythia.detectors.clues import Clues, find_clues
 from pythia.detectors.detector import Detector
 from pythia.detectors.excerpts import parts_of, passages_of, room_for_text
 from pythia.detectors.finding import Extent
-from pythia.detectors.requests import about_note
+from pythia.detectors.requests import about_note, question_of
 from pythia.models.messages import Asker, Reply, Request
 from pythia.notes.catalogue import readable
 from pythia.notes.corpus import Note
@@ -28,8 +28,8 @@ class Mistake:
 
 
 class _Form(BaseModel):
-    quote: str = Field(max_length=80)
     reason: str = Field(max_length=200)
+    quote: str = Field(max_length=80)
 
 
 def critique(asker: Asker, mistakes: Sequence[Mistake]) -> list[Critique]:
@@ -45,12 +45,10 @@ def critique_request(mistake: Mistake, clues: Clues) -> Request:
     detector, name = mistake.detector, readable(mistake.detector.concept.name)
     right, shows = ("Yes", "show") if mistake.missed else ("No", "could be mistaken for")
     question = (
-        f"{detector.concept.definition}\n{detector.prompt.text}\n"
-        f"A reader got this wrong. The right answer is {right}. Reply in JSON with "
-        f'"quote": the few words of the note that {shows} {name}, copied exactly, and '
-        f'"reason": why the answer is {right}, in under 15 words.'
+        f'{question_of(detector)}\nThe right answer is {right}. Give JSON with "reason": why, in '
+        f'under 15 words, and "quote": the 2 to 6 words of the note that {shows} {name}.'
     )
-    messages = about_note(_excerpt(mistake, clues), question.strip())
+    messages = about_note(_excerpt(mistake, clues), question)
     return form_request(detector.model, messages, _Form, max_tokens=130)
 
 
@@ -66,7 +64,7 @@ def _excerpt(mistake: Mistake, clues: Clues) -> str:
     room = room_for_text(mistake.detector.model)
     if passages:
         # A miss may lie just outside what the detector read.
-        text = passages_of(text, clues, passages + 2 if mistake.missed else passages)
+        text = passages_of(text, clues, passages + 1 if mistake.missed else passages)
     elif len(text) > room:
         text = passages_of(text, clues, len(clues.relevant))
     return parts_of(text, room)[0]

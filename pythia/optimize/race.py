@@ -1,5 +1,6 @@
 """Scoring a round's candidates on more and more notes, and dropping the losers on the way."""
 
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from pythia.optimize.assessment import assess, gain
 from pythia.optimize.history import Assessment, Trial
 from pythia.optimize.track import Candidate, Track
 
-# Of each kind of note: errors, positives, and the rest.
-_SAMPLE = 6
+# Of positives and of negatives each: the hardest notes for the first heat, others for the second.
+_HARD = 3
+_OTHERS = 6
 
 
 @dataclass
@@ -32,8 +34,9 @@ class _Runner:
         return gain(self.result, self.track.base, self.candidate.inspired_by)
 
     @property
-    def mends_an_error(self) -> bool:
-        return bool(set(self.track.base.errors).difference(self.result.errors))
+    def ahead(self) -> bool:
+        weight = self.result.detector.weight
+        return self.result.counts.merit(weight) > self.track.base.counts.merit(weight)
 
 
 def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) -> None:
@@ -47,7 +50,7 @@ def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) 
     if drop_early:
         run(0)
         for runner in runners:
-            runner.running = runner.mends_an_error
+            runner.running = runner.ahead
         run(1)
         for field in fields:
             leader = _leader([each for each in field if each.running and not each.finished])
@@ -69,19 +72,29 @@ def _run(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> N
 
 
 def _sample(parent: Assessment, candidate: Candidate, heat: int) -> Sequence[int]:
-    """First where a candidate can win (errors), then where it can lose too, then everywhere."""
-    everything, wrong = range(len(parent.truth)), parent.errors
     # With its prompt unchanged, a candidate finds nearly all its answers stored already.
     if heat == 2 or candidate.detector.prompt == parent.detector.prompt:
-        return everything
+        return range(len(parent.truth))
+    size = _HARD + _OTHERS * heat
+    return sorted([*_telling(parent, True)[:size], *_telling(parent, False)[:size]])
+
+
+def _telling(parent: Assessment, present: bool) -> list[int]:
+    """One class's notes: a few errors or close calls, then the rest at random.
+
+    The close calls expose a prompt that mends errors only by leaning towards one answer.
+    """
     # A new prompt changes nothing for a note that the model is not asked about.
-    asked = [index for index in everything if parent.signals[index].asked]
-    kinds = [[index for index in asked if index in wrong]]
-    if heat == 1:
-        right = [index for index in asked if index not in wrong]
-        kinds += [[i for i in right if parent.truth[i] is label] for label in (True, False)]
-    chance = random.Random(0)
-    return sorted(index for kind in kinds for index in chance.sample(kind, min(_SAMPLE, len(kind))))
+    asked = [
+        i for i, each in enumerate(parent.signals) if each.asked and parent.truth[i] is present
+    ]
+    random.Random(0).shuffle(asked)
+    wrong = set(parent.errors)
+    sign = 1 if present else -1
+    hardest = sorted(
+        asked, key=lambda i: -math.inf if i in wrong else sign * (parent.scores[i] or 0)
+    )
+    return list(dict.fromkeys([*hardest[:_HARD], *asked]))
 
 
 def _leader(runners: Sequence[_Runner]) -> _Runner | None:
@@ -101,8 +114,7 @@ def _close_round(track: Track, field: Sequence[_Runner]) -> None:
 
 def _fate(runner: _Runner, winner: _Runner | None) -> str:
     if not runner.finished:
-        why = "it was not ahead" if runner.mends_an_error else "it mended no error"
-        return f"Dropped early, having read {len(runner.read)} of the notes: {why}"
+        return f"Dropped early, having been tried on {len(runner.read)} of the notes"
     if runner.gain <= 0:
         return "No gain on the notes that did not inspire it"
     return "Kept" if runner is winner else "It helped, but another edit helped more"

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from pythia.detectors.detector import Detector
 from pythia.detectors.excerpts import room_for_text
 from pythia.detectors.prompt import Prompt
+from pythia.detectors.requests import question_of
 from pythia.models.messages import Message, Reply, Request
 from pythia.notes.catalogue import readable
 from pythia.optimize.history import Critique
@@ -50,7 +51,8 @@ def rewritten(reply: Reply) -> Prompt | None:
 
 def written_rule(reply: Reply) -> str | None:
     form = filled(_Rule, reply)
-    words = form.rule.rstrip(". ").split() if form else []
+    # A small model may write a template, with braces for blanks that nobody fills.
+    words = form.rule.rstrip(". ").split() if form and "{" not in form.rule else []
     return " ".join(words) + "." if words else None
 
 
@@ -64,6 +66,5 @@ def _briefing(detector: Detector, critiques: Sequence[Critique], task: str) -> l
     room = room_for_text(detector.model) - len(task) - len(detector.prompt.text)
     lengths = accumulate(len(line) + 1 for line in lines)
     fitting = [line for line, length in zip(lines, lengths, strict=True) if length <= room]
-    opening = f"This prompt is asked about clinical notes: {detector.prompt.text}"
-    content = [opening, detector.concept.definition, "Its errors:", *fitting]
-    return [Message(role="user", content="\n".join(filter(None, content)) + task)]
+    content = ["This prompt is asked about clinical notes:", question_of(detector), "Its errors:"]
+    return [Message(role="user", content="\n".join([*content, *fitting]) + task)]

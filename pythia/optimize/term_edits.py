@@ -18,6 +18,7 @@ from pythia.optimize.task import Task
 
 _SENTENCES_SEARCHED = 3
 _LONGEST_TERM = 3
+_PHRASES_TRIED = 3
 _RUN_OF_WORDS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 # A phrase that is in more of the other notes than this cannot mark the concept.
 _MOST_NEGATIVES = 0.04
@@ -28,7 +29,7 @@ def terms_to_add(
 ) -> list[Edit]:
     """For each miss, the phrase most like the concept that some other note uses too.
 
-    Whether that other note is a positive is not looked at, so a gain there is a fair test.
+    The other notes' labels can veto a phrase but not put it first, so a gain there is a fair test.
     """
     notes = {note.id: note for note in task.notes}
     edits = []
@@ -40,7 +41,10 @@ def terms_to_add(
             if phrases and detector.embedder:
                 likeness = likeness_of(asker, detector.embedder, detector.concept, phrases)
                 phrases = [phrases[index] for index in (-likeness).argsort(kind="stable")]
-            edits += [Edit("Add the term", best, frozenset([note.id])) for best in phrases[:2]]
+            for phrase in phrases[:_PHRASES_TRIED]:
+                holding = _notes_holding(task, phrase)
+                if holding[True] > max(2 * holding[False], 1):
+                    edits.append(Edit("Add the term", phrase, frozenset([note.id])))
     return edits
 
 
