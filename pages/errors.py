@@ -7,8 +7,8 @@ import streamlit as st
 from pythia.optimize.history import Cause
 from pythia.report.wording import counted, counts_sentence
 from pythia.store.studies import Study
-from pythia.ui.corrections import wrong_label_form
 from pythia.ui.jobs import job_panel
+from pythia.ui.label.corrections import wrong_label_form
 from pythia.ui.links import next_step, nothing_yet
 from pythia.ui.selection import choose_concept, choose_study
 from pythia.ui.text import plain, presenting, private_box

@@ -3,8 +3,8 @@ import streamlit as st
 from pythia.store import datasets, onboarding
 from pythia.ui.jobs import job_panel, show_job
 from pythia.ui.links import next_step, nothing_yet
-from pythia.ui.onboarding_form import budget_form
-from pythia.ui.onboarding_ledger import follow_search, show_runs
+from pythia.ui.onboarding.form import budget_form
+from pythia.ui.onboarding.ledger import follow_search, show_runs
 from pythia.ui.selection import choose, choose_concept, choose_dataset, select
 from pythia.ui.text import plain
 from pythia.workflows.onboarding.results import standing

@@ -5,8 +5,8 @@ import streamlit as st
 from pythia.notes.corpus import Side
 from pythia.store import datasets
 from pythia.store.reviews import Stage
-from pythia.ui.label_progress import pick_doubt, show_agreement, show_progress
-from pythia.ui.labelling import answer_buttons, choose_stage, reviewer_for, show_note
+from pythia.ui.label.answering import answer_buttons, choose_stage, reviewer_for, show_note
+from pythia.ui.label.progress import pick_doubt, show_agreement, show_progress
 from pythia.ui.links import next_step, nothing_yet
 from pythia.ui.selection import choose_concept, choose_dataset
 from pythia.ui.text import presenting, text_box

@@ -5,10 +5,10 @@ import time
 import streamlit as st
 
 from pythia.store.studies import Study
-from pythia.ui.course import show_course, show_overview
 from pythia.ui.jobs import REFRESH_SECONDS, show_job
 from pythia.ui.links import next_step
 from pythia.ui.selection import choose_study_and_concept
+from pythia.ui.study.course import show_course, show_overview
 from pythia.ui.text import plain
 from pythia.workflows.studies.course import Snapshot, replayed, snapshot
 from pythia.workflows.studies.titles import study_caption

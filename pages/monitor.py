@@ -5,9 +5,9 @@ import streamlit as st
 from pythia.report.drift import drift_table, drift_text
 from pythia.report.figures.flag_rates import against_validation
 from pythia.store.screening import screening
-from pythia.ui.auditing import show_audit
 from pythia.ui.exports import show_figure
 from pythia.ui.links import next_step, nothing_yet
+from pythia.ui.screening.auditing import show_audit
 from pythia.ui.selection import choose
 from pythia.workflows.monitoring.comparing import drift_of
 from pythia.workflows.screening.runs import run_titles, status_of

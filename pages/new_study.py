@@ -4,7 +4,7 @@ import streamlit as st
 
 from pythia.ui.links import go_to, nothing_yet
 from pythia.ui.selection import choose_dataset, select
-from pythia.ui.study_form import choose_concepts, choose_settings
+from pythia.ui.study.form import choose_concepts, choose_settings
 from pythia.ui.text import plain
 from pythia.workflows.datasets.importing import stored_tallies
 from pythia.workflows.datasets.splitting import would_unblind

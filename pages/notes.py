@@ -3,11 +3,11 @@
 import streamlit as st
 
 from pythia.store import datasets
-from pythia.ui.concepts import concept_editor, tally_table
-from pythia.ui.importing import confirm_import, show_outcome
 from pythia.ui.links import go_to, next_step
+from pythia.ui.notes.concepts import concept_editor, tally_table
+from pythia.ui.notes.importing import confirm_import, show_outcome
+from pythia.ui.notes.uploading import read_uploads, template_button, upload_box
 from pythia.ui.selection import choose_dataset, select
-from pythia.ui.uploading import read_uploads, template_button, upload_box
 from pythia.workflows.datasets.example import import_example, import_quick_example
 from pythia.workflows.datasets.importing import stored_tallies
 

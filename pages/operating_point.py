@@ -1,11 +1,11 @@
 import streamlit as st
 
-from pythia.ui.choosing import OPEN_TAB, TABS
-from pythia.ui.editing import edit_panel
 from pythia.ui.links import next_step, nothing_yet
-from pythia.ui.operating import point_panel
 from pythia.ui.selection import choose_study_and_concept
-from pythia.ui.sweeping import sweep_panel
+from pythia.ui.tuning.choosing import OPEN_TAB, TABS
+from pythia.ui.tuning.editing import edit_panel
+from pythia.ui.tuning.operating import point_panel
+from pythia.ui.tuning.sweeping import sweep_panel
 from pythia.workflows.tuning.candidates import NotFinished, tuning_of
 
 st.title("Operating point")

@@ -4,9 +4,9 @@ import streamlit as st
 
 from pythia.store.screening import screening
 from pythia.ui.links import next_step
-from pythia.ui.screening_form import new_run_form
-from pythia.ui.screening_results import show_notes, show_patients, show_trend
-from pythia.ui.screening_run import offer_deletion, offer_retry, show_status
+from pythia.ui.screening.form import new_run_form
+from pythia.ui.screening.results import show_notes, show_patients, show_trend
+from pythia.ui.screening.run import offer_deletion, offer_retry, show_status
 from pythia.ui.selection import choose, select
 from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.runs import run_titles, status_of

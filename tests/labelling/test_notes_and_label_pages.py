@@ -87,7 +87,7 @@ def test_presentation_mode_shows_no_note(dataset):
 
 def test_a_correction_is_shown_with_its_effect(study):
     def script(found):
-        from pythia.ui.corrections import show_corrected_results, wrong_label_form
+        from pythia.ui.label.corrections import show_corrected_results, wrong_label_form
 
         wrong_label_form(found.study, "cough", found.result("cough").development.note_ids[0])
         show_corrected_results(found)

@@ -12,7 +12,7 @@ from pythia.stats.rates import rates_of
 from pythia.stats.results import Method
 from pythia.store.studies import Study
 from pythia.ui.exports import download
-from pythia.ui.mistakes import explaining
+from pythia.ui.refusals import explaining
 from pythia.ui.text import plain, presenting, private_box
 from pythia.workflows.labelling.changing import LABEL_WORDS, UNBLINDING_WARNING
 from pythia.workflows.labelling.corrections import (

@@ -10,7 +10,7 @@ from pythia.notes.concept import Concept
 from pythia.report.wording import floor_warning, percent
 from pythia.store import datasets
 from pythia.store.datasets import Dataset
-from pythia.ui.mistakes import explaining
+from pythia.ui.refusals import explaining
 from pythia.ui.selection import choose_concept, select
 from pythia.workflows.datasets.concepts import add_concept, define_concept
 from pythia.workflows.datasets.importing import Tally

@@ -5,11 +5,11 @@ import streamlit as st
 from pythia.notes.reading.reader import Reading
 from pythia.report.wording import counted
 from pythia.store import datasets
-from pythia.ui.concepts import tally_table
-from pythia.ui.mistakes import explaining
+from pythia.ui.notes.concepts import tally_table
+from pythia.ui.notes.uploading import clear_uploads
+from pythia.ui.refusals import explaining
 from pythia.ui.selection import select
 from pythia.ui.text import plain
-from pythia.ui.uploading import clear_uploads
 from pythia.workflows.datasets.adding import add_to_dataset
 from pythia.workflows.datasets.importing import import_corpus, tallies
 from pythia.workflows.studies.titles import dataset_title

@@ -10,8 +10,8 @@ from pythia.errors import BadInput
 from pythia.notes.reading.formats import SUFFIXES
 from pythia.notes.reading.limits import MAX_BYTES, stated_limits
 from pythia.notes.reading.reader import Choices, Question, Reading, Source, read_corpus, template
-from pythia.ui.columns import ColumnEditor, show_preview
 from pythia.ui.exports import download
+from pythia.ui.notes.columns import ColumnEditor, show_preview
 from pythia.ui.text import plain, presenting, problem
 
 _ROUND, _ATTEMPT = "upload round", "upload attempt"

@@ -7,11 +7,11 @@ from pythia.errors import BadInput
 from pythia.report.changes import word_changes
 from pythia.report.tradeoff import OPTIMISTIC
 from pythia.store.studies import Study
-from pythia.ui.choosing import choose_button, outcome_row
 from pythia.ui.jobs import job_panel
-from pythia.ui.moves import show_moves
 from pythia.ui.text import changes_box, presenting, problem
 from pythia.ui.trying import try_a_note
+from pythia.ui.tuning.choosing import choose_button, outcome_row
+from pythia.ui.tuning.moves import show_moves
 from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.tuning import editing
 from pythia.workflows.tuning.candidates import Candidate, NotFinished, Tuning, tuning_of

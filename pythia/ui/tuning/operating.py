@@ -11,9 +11,9 @@ from pythia.stats.rates import METRICS
 from pythia.stats.tradeoff import false_alarms_per_miss, weight_reaching
 from pythia.ui.exports import show_figure
 from pythia.ui.jobs import job_panel
-from pythia.ui.moves import show_moves
 from pythia.ui.selection import choose
 from pythia.ui.text import plain
+from pythia.ui.tuning.moves import show_moves
 from pythia.ui.weight import weight_slider
 from pythia.workflows.studies.titles import model_title
 from pythia.workflows.tuning import adopting

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pythia.report.figures.frontier import sweep_frontier
-from pythia.ui.choosing import choose_button, outcome_row
 from pythia.ui.exports import show_figure
 from pythia.ui.jobs import job_panel
+from pythia.ui.tuning.choosing import choose_button, outcome_row
 from pythia.workflows.tuning import sweeping
 from pythia.workflows.tuning.candidates import Tuning
 from pythia.workflows.tuning.points import curve_of

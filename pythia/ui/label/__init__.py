@@ -1,0 +1,1 @@
+"""Labelling notes, and correcting labels."""

@@ -1,0 +1,1 @@
+"""Screening notes, and auditing the results."""

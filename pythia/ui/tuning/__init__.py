@@ -1,0 +1,1 @@
+"""The Operating point page."""
