@@ -1,3 +1,5 @@
+"""Fit to hardware: search for the best detector that a time budget allows."""
+
 import streamlit as st
 
 from pythia.store import datasets, onboarding

@@ -241,3 +241,21 @@ def test_repeats_give_the_best_nominee_and_the_notes_that_flip(slow_ollama):
     wrong = {each.note_id for each in unimproved.nominee.score.feedback}
     assert wrong
     assert flips(runs) == dict.fromkeys(wrong, (True, False))
+
+
+def test_only_the_catalogues_definition_may_be_left_out_and_it_stays_out(slow_ollama):
+    trainer = trainer_for()
+    seed = trainer.task.seed
+    reference = Reference.of(trainer.meter, seed, connect().models())
+
+    def offered(detector):
+        return {change.text: change for change in possible_changes(detector, (), reference)}
+
+    shorter = offered(seed)["Leave out the definition"]
+    assert shorter.saves_time
+    assert trainer.run(shorter.becomes).seconds_per_note <= trainer.run(seed).seconds_per_note
+    after = offered(shorter.becomes)
+    assert not after[f"Use {SMALL_MODEL}"].becomes.harness.with_definition
+    assert after["Show the definition"].becomes == seed
+    reworded = seed.but(concept=seed.concept.but(definition="Only a cough at night."))
+    assert "Leave out the definition" not in offered(reworded)

@@ -2,23 +2,21 @@ import json
 import re
 
 import pytest
-from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from pythia.cli.main import app as commands
 from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.optimize.onboarding.ledger import Goal
-from pythia.paths import APP_ROOT
 from pythia.settings import Settings, save_settings
 from pythia.store import datasets, detectors, labels, onboarding, studies, validations
-from pythia.ui.links import page_file
 from pythia.workflows.jobs import queue
 from pythia.workflows.onboarding.planning import OnboardingChoices, start_onboarding
 from pythia.workflows.onboarding.results import standing
 from pythia.workflows.onboarding.validating import validate_nominee
 from pythia.workflows.studies.material import Material
 from tests.support.clinic import run_queued_jobs
+from tests.support.pages import labelled, open_app
 from tests.support.scripted_ollama import CHAT_MODEL
 
 pytestmark = pytest.mark.usefixtures("slow_ollama", "inline_worker")
@@ -111,11 +109,7 @@ def test_the_command_validates_only_when_told_and_only_once(notes_file, monkeypa
 
 
 def test_the_page_goes_from_a_budget_to_a_validated_detector(dataset):
-    def labelled(widgets, label):
-        return next(each for each in widgets if each.label == label)
-
-    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
-    app.switch_page(str(page_file("fit_to_hardware"))).run()
+    app = open_app("fit_to_hardware")
     settings = {"Hours you have": 12, "Changes to try": 3, "Onboarding notes": 12, "Runs": 2}
     for label, value in settings.items():
         labelled(app.number_input, label).set_value(value)
@@ -136,3 +130,16 @@ def test_the_page_goes_from_a_budget_to_a_validated_detector(dataset):
     assert any("On the validation notes" in each.value for each in app.markdown)
     assert not any("Note" in table.value for table in app.dataframe)
     assert app.session_state["selected study"] == studies.all_studies()[0].id
+
+
+def test_a_definition_that_quotes_a_note_is_withheld_while_presenting(dataset):
+    quoted = max((note.text for note in datasets.notes(dataset.id)), key=len)
+    cough = datasets.concepts(dataset.id)["cough"]
+    datasets.save_concepts(dataset.id, [cough.but(definition=quoted)])
+    start(dataset, iterations=1)
+    run_queued_jobs()
+    app = open_app("fit_to_hardware", concept="cough")
+    assert "Visit" in app.get("html")[0].proto.body
+    save_settings(Settings(presentation_mode=True))
+    prompt = app.run().get("html")[0].proto.body
+    assert "withheld" in prompt and "Visit" not in prompt

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from pythia.detectors.detector import Detector
 from pythia.detectors.harness import Harness
 from pythia.models.messages import Effort, Model
-from pythia.notes.catalogue import is_known
+from pythia.notes.catalogue import concept_for, is_known
 from pythia.optimize.edits import Edit, remedies
 from pythia.optimize.history import Cause, Critique
 from pythia.optimize.onboarding.ledger import Lever
@@ -64,6 +64,7 @@ def _work(detector: Detector) -> tuple[float, ...]:
     return (
         harness.passages or float("inf"),
         not harness.screening,
+        harness.with_definition,
         detector.embedder is not None,
         harness.answer_tokens,
         get_args(Effort).index(harness.effort),
@@ -79,6 +80,11 @@ def _harnesses(detector: Detector, probed: Harness) -> Iterator[Change]:
         "Answer from 1 to 5": now.but(answer="graded", answer_tokens=Harness().answer_tokens),
         **{f"Thinking: {each}": now.but(effort=each) for each in _EFFORTS[detector.model.thinking]},
     }
+    if definition := detector.concept.definition:
+        options["Show the definition"] = now.but(with_definition=True)
+        # As in a study, a clinician's own words always reach the model.
+        if definition == concept_for(detector.concept.name).definition:
+            options["Leave out the definition"] = now.but(with_definition=False)
     for text, harness in options.items():
         if harness != now:
             changed = detector.but(harness=harness)
@@ -104,7 +110,7 @@ def _models(detector: Detector, reference: Reference) -> Iterator[Change]:
     for model in sorted(reference.probes.keys() - {detector.model}, key=reference.speed):
         # Each model answers in the way that its probe found to work.
         harness = reference.probes[model].harness.but(
-            passages=now.passages, screening=now.screening
+            passages=now.passages, screening=now.screening, with_definition=now.with_definition
         )
         faster = reference.speed(model) < reference.speed(detector.model)
         changed = detector.but(model=model, harness=harness)

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from pythia.optimize.onboarding.ledger import Ledger
+from pythia.detectors.requests import question_of
+from pythia.optimize.onboarding.ledger import Ledger, Lever
 from pythia.optimize.onboarding.repeats import flips, outcome
 from pythia.report.figures.onboarding import course, frontier
 from pythia.report.ledger import feedback_table, flips_table, ledger_table, repeats_table
 from pythia.ui.exports import show_figure
 from pythia.ui.jobs import REFRESH_SECONDS, show_job
 from pythia.ui.text import plain, presenting, text_box
+from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.onboarding.results import Standing, standing
 from pythia.workflows.onboarding.wording import spread
 from pythia.workflows.studies.titles import model_title
@@ -35,6 +37,8 @@ def show_runs(now: Standing) -> None:
         runs = {f"Run {n + 1}{' (best)' * (n == best)}": run for n, run in enumerate(begun)}
         chosen = st.radio("Run", list(runs), best, horizontal=True, label_visibility="collapsed")
         ledger = runs[chosen]
+    if presenting():
+        ledger = _masked(ledger, Disclosure(brief.plan.dataset))
     names = ["Step by step", "Score against time", "Details", *["Repeats"] * repeated]
     steps, trade_off, details, *repeats = st.tabs(names)
     with steps:
@@ -57,11 +61,22 @@ def show_runs(now: Standing) -> None:
             _repeats(begun)
 
 
+def _masked(ledger: Ledger, disclosure: Disclosure) -> Ledger:
+    """A person may have worded the start, and a rule was checked on the onboarding notes alone."""
+    entries = []
+    for entry in ledger.entries:
+        proposal = entry.proposal
+        if proposal and proposal.lever is Lever.PROMPT:
+            proposal = proposal.but(change=disclosure.shown(proposal.change))
+        entries.append(entry.but(detector=disclosure.masked(entry.detector), proposal=proposal))
+    return ledger.but(entries=tuple(entries))
+
+
 def _details(ledger: Ledger) -> None:
     if ledger.ending:
         entry = outcome(ledger)
         st.markdown(f"**The prompt at step {entry.number}**")
-        text_box(entry.detector.prompt.text)
+        text_box(question_of(entry.detector))
         if entry.score and entry.score.feedback and not presenting():
             st.markdown("**Its errors on the onboarding notes**")
             st.dataframe(feedback_table(entry), hide_index=True)

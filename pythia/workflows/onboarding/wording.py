@@ -88,5 +88,7 @@ def _reading(detector: Detector) -> str:
     harness = detector.harness
     part = counted(harness.passages, "sentence") if harness.passages else "the whole"
     likely = "holds a term" + " or is like the concept" * (detector.embedder is not None)
-    notes = f"each note that {likely}" if harness.screening else "every note"
-    return f"It has {model_title(detector.model)} read {part} of {notes}."
+    skips = harness.screening and detector.similarity_floor > -1
+    notes = f"each note that {likely}" if skips else "every note"
+    unaided = ", without the definition" * (not harness.with_definition)
+    return f"It has {model_title(detector.model)} read {part} of {notes}{unaided}."
