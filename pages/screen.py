@@ -41,7 +41,7 @@ if status.screened:
         offer_retry(run, summary.unanswered)
     by_note, over_time, by_patient = st.tabs(["Notes", "Over time", "Patients"])
     with by_note:
-        show_notes(run, summary, names)
+        show_notes(run, summary, names, status.finished)
     with over_time:
         show_trend(run, summary, names)
     with by_patient:

@@ -53,6 +53,8 @@ def screen(
     source = Source.at(file)
     if out is None and not estimate:
         raise BadInput("Say where the results go, as in --out results.csv.")
+    if estimate and cluster is not None:
+        raise BadInput("A cluster cannot be timed beforehand: leave out --estimate or --cluster.")
     if patients is None and (at_least > 1 or within_days is not None):
         raise BadInput("A rule about patients needs a file for them: add --patients FILE.")
     output.check_destinations([each for each in (out, patients) if each], file)

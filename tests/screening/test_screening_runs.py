@@ -180,3 +180,15 @@ def test_a_department_reaches_only_the_opened_folders(tmp_path, notes_file):
     for path in outside:
         with pytest.raises(BadInput, match="not in a folder opened"):
             source_on_server(str(path), department=True)
+
+
+def test_an_upload_whose_run_cannot_be_stored_is_not_kept(
+    notes_file, lexicons, pythia_home, monkeypatch
+):
+    def refuse(run):
+        raise BadInput("The disk is full.")
+
+    monkeypatch.setattr(runs.screening, "save_screening", refuse)
+    with pytest.raises(BadInput, match="full"):
+        runs.open_run(Source("up.csv", notes_file.read_bytes()), Choices(), lexicons)
+    assert not list(pythia_home.rglob("up.csv"))

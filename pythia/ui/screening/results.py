@@ -24,7 +24,7 @@ _SPREADSHEET_ROWS = 1_048_575
 _HIDDEN = "Notes and downloads are hidden in presentation mode."
 
 
-def show_notes(run: Screening, summary: Summary, titles: Mapping[str, str]) -> None:
+def show_notes(run: Screening, summary: Summary, titles: Mapping[str, str], finished: bool) -> None:
     counts = [
         {"Detector": title, "Flagged": flagged_text(found), "Unanswered": found.unanswered}
         for name, title in titles.items()
@@ -36,13 +36,17 @@ def show_notes(run: Screening, summary: Summary, titles: Mapping[str, str]) -> N
         return
     rows = sum(each.notes for each in summary.whole.values())
     flagged = sum(each.flagged for each in summary.whole.values())
+    # A file is read away from the page, so its name must say that notes are missing.
+    results, mark = ("All results", "") if finished else ("Results so far", "unfinished-")
     with st.container(horizontal=True):
-        _download(run, "All results (CSV)", "results.csv", rows, flagged_only=False)
-        _download(run, "Flagged only (CSV)", "flagged.csv", flagged, flagged_only=True)
-        _download(run, "All results (Parquet)", "results.parquet", 0, flagged_only=False)
+        _download(run, f"{results} (CSV)", f"{mark}results.csv", rows, flagged_only=False)
+        _download(run, "Flagged only (CSV)", f"{mark}flagged.csv", flagged, flagged_only=True)
+        _download(run, f"{results} (Parquet)", f"{mark}results.parquet", 0, flagged_only=False)
     if flagged:
-        with st.expander("The first flagged notes"):
-            st.dataframe(first_flagged(run), hide_index=True)
+        # Only when opened: where flags are rare, finding the first few reads the whole run.
+        first = st.expander("The first flagged notes", key="first flagged", on_change="rerun")
+        if first.open:
+            first.dataframe(first_flagged(run), hide_index=True)
 
 
 def show_trend(run: Screening, summary: Summary, titles: Mapping[str, str]) -> None:
@@ -57,8 +61,8 @@ def show_trend(run: Screening, summary: Summary, titles: Mapping[str, str]) -> N
 
 
 def show_patients(run: Screening, summary: Summary) -> None:
-    if not summary.notes_with_patient:
-        st.info(patients.NO_PATIENTS)
+    if obstacle := patients.obstacle_to_patients(run):
+        st.info(obstacle)
         return
     concepts = patients.concepts_of(run)
     with st.form(f"phenotype {run.id}", border=False):

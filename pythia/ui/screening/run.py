@@ -8,7 +8,7 @@ from pythia.report.wording import counted
 from pythia.store.jobs import State
 from pythia.store.screening import Screening
 from pythia.ui.jobs import job_panel
-from pythia.ui.text import plain
+from pythia.ui.text import plain, presenting
 from pythia.workflows.screening import runs
 from pythia.workflows.screening.runs import Status, Task
 
@@ -27,7 +27,8 @@ def show_status(run: Screening, status: Status) -> None:
             st.caption(f"The results below are of {status.screened:,} of {intake.notes:,} notes.")
     elif not status.finished:
         _button("Start screening", run, Task(step="screen"), type="primary")
-    if intake and intake.remarks:
+    # A remark can name a file in a folder, and that name is a note's id.
+    if intake and intake.remarks and not presenting():
         with st.expander(f"{counted(len(intake.remarks), 'remark')} on the file"):
             st.text("\n".join(intake.remarks))
 

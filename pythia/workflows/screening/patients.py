@@ -11,10 +11,17 @@ from pythia.stats.phenotype import Phenotype, Sighting
 from pythia.store import screened
 from pythia.store.screening import Screening
 from pythia.workflows.screening.folder import RunFolder
+from pythia.workflows.screening.runs import status_of
 from pythia.workflows.screening.summary import summary_of
 from pythia.workflows.screening.usable import standings_of
 
-NO_PATIENTS = "The notes have no patient ids, so they cannot be rolled up to patients."
+
+def obstacle_to_patients(run: Screening) -> str | None:
+    if not status_of(run).finished:
+        return "Finish screening first: a note that has not been read could change any patient."
+    if not summary_of(RunFolder(run.id)).notes_with_patient:
+        return "The notes have no patient ids, so they cannot be rolled up to patients."
+    return None
 
 
 def concepts_of(run: Screening) -> tuple[str, ...]:
@@ -31,9 +38,9 @@ def phenotype(concepts: Sequence[str], at_least: int, within_days: int | None) -
 
 def patient_rows(run: Screening, rule: Phenotype) -> Iterator[pa.Table]:
     """A row for each patient. A note counts for a concept if any of its detectors flagged it."""
+    if obstacle := obstacle_to_patients(run):
+        raise BadInput(obstacle)
     folder = RunFolder(run.id)
-    if not summary_of(folder).notes_with_patient:
-        raise BadInput(NO_PATIENTS)
     states = ", ".join(sorted({each.state for each in standings_of(run.detectors).values()}))
     columns = pa.schema(
         {

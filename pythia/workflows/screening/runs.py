@@ -61,12 +61,12 @@ def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> S
     digest = digest_of(source)
     identity = json.dumps([digest, choices.model_dump_json(), sorted(ids)])
     run_id = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    folder = RunFolder(run_id)
+    copy = folder.upload / re.sub(r'[\\/:*?"<>|\0]', "_", source.name)
     new = Screening(
         id=run_id,
         name=source.name,
-        path=str(
-            source.data.absolute() if isinstance(source.data, Path) else _kept(run_id, source)
-        ),
+        path=str(source.data.absolute() if isinstance(source.data, Path) else copy),
         digest=digest,
         choices=choices,
         detectors=concepts,
@@ -80,10 +80,10 @@ def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> S
         # The file may have moved, but the parts keep the first order of the detectors.
         run = same.but(path=new.path) if same else new
         screening.save_screening(run)
-    folder = RunFolder(run_id)
     folder.path.mkdir(parents=True, exist_ok=True)
-    if folder.intake():
-        folder.discard_upload()
+    # Only once the run is stored, or a failure would leave notes that nobody can see to delete.
+    if not isinstance(source.data, Path) and not folder.intake():
+        _keep(source, copy)
     return run
 
 
@@ -140,10 +140,8 @@ def delete_run(run_id: str) -> None:
             audit.record(current_person(), "deletion", run_id, detail="screening run")
 
 
-def _kept(run_id: str, upload: Source) -> Path:
+def _keep(upload: Source, file: Path) -> None:
     """An upload lives in the browser's session, so the worker needs a copy."""
-    file = RunFolder(run_id).upload / re.sub(r'[\\/:*?"<>|\0]', "_", upload.name)
     file.parent.mkdir(parents=True, exist_ok=True)
     with upload.binary() as stream, whole_file(file) as copy:
         shutil.copyfileobj(stream, copy)
-    return file

@@ -1,5 +1,7 @@
 """A run's counts by detector and month, worked out once for each state of its results."""
 
+from contextlib import suppress
+
 from pythia.stats.drift import Profile
 from pythia.store import screened
 from pythia.values import Value
@@ -29,7 +31,8 @@ def summary_of(folder: RunFolder) -> Summary:
     state, summary = (len(written), max(written)), kept_summary(folder)
     if summary.state != state:
         summary = _added_up(folder).but(state=state)
-        with whole_file(folder.summary) as file:
+        # On a full disk the results must still show, and the run be there to delete.
+        with suppress(OSError), whole_file(folder.summary) as file:
             file.write(summary.model_dump_json().encode())
     return summary
 
