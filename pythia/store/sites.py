@@ -134,3 +134,12 @@ def reports(detector_id: str) -> list[SiteReport]:
     """In the order received."""
     query = "SELECT report FROM site_reports WHERE detector = ? ORDER BY received_at"
     return [SiteReport.model_validate_json(value) for (value,) in rows(query, detector_id)]
+
+
+def reported_detectors(study_id: str, concept: str) -> list[str]:
+    """The ids of a study's detectors for which counts have come back, newest first."""
+    query = """
+        SELECT detector FROM validations
+        WHERE study = ? AND concept = ? AND detector IN (SELECT detector FROM site_reports)
+        GROUP BY 1 ORDER BY max(look) DESC"""
+    return [name for (name,) in rows(query, study_id, concept)]

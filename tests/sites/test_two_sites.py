@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from pythia.paths import APP_ROOT
-from pythia.store import audit, datasets, jobs, labels
-from pythia.ui.links import page_file
+from pythia.store import audit, datasets, jobs, labels, studies, validations
+from pythia.workflows.sites import sharing, showing
 from pythia.workflows.studies.results import summary
 from tests.support.clinic import naive_reader, run_queued_jobs, run_study, write_notes
+from tests.support.pages import labelled, open_app
 from tests.support.scripted_ollama import CHAT_MODEL, Scripted, ScriptedModel
 
 VALIDATE = ("south.csv", "--site", "South", "--out", "counts.json")
@@ -132,13 +131,8 @@ def test_a_detector_that_quotes_a_note_cannot_be_exported(dataset, ollama, pythi
     ran = pythia("sites", "export", name, "--out", "cough.json")
     assert ran.failed and "cannot leave this machine" in ran.err
     assert not Path("cough.json").exists()
-    app = open_page()
+    app = open_app("sites")
     assert "cannot leave" in app.error[0].value and not app.get("download_button")
-
-
-def open_page():
-    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
-    return app.switch_page(str(page_file("sites"))).run()
 
 
 def upload(app, name, content=None):
@@ -146,12 +140,12 @@ def upload(app, name, content=None):
 
 
 def click(app, label):
-    next(button for button in app.button if button.label.startswith(label)).click().run()
+    labelled(app.button, label).click().run()
 
 
 def test_the_page_takes_both_sites_through_it(sent, pythia, ollama, move_to):
     pythia("import", "south.csv")
-    app = open_page()
+    app = open_app("sites")
     upload(app, "notes.json", b"[]")
     assert "cannot be used" in app.error[0].value
     upload(app, "cough.json")
@@ -171,9 +165,35 @@ def test_the_page_takes_both_sites_through_it(sent, pythia, ollama, move_to):
 
     pythia("sites", "validate", sent, *VALIDATE, "--other-build")
     move_to("north")
-    app = open_page()
+    app = open_app("sites")
     assert not app.dataframe
     upload(app, "counts.json")
     assert list(app.dataframe[0].value["Site"]) == ["This site", "South"]
     assert any("not the same detector" in each.value for each in app.caption)
     assert "South *" in app.get("plotly_chart")[0].proto.spec
+
+
+def test_counts_for_a_detector_that_has_since_been_changed_are_shown(sent, pythia, move_to):
+    pythia("sites", "import", "cough.json")
+    pythia("sites", "validate", sent, *VALIDATE)
+    move_to("north")
+    [study] = studies.all_studies()
+    old = validations.current_validation(study.id, "cough")
+    changed = old.but(detector=old.detector.but(weight=0.9), look=2)
+    validations.add_validations(study.plan.dataset, study.id, "later", [changed])
+    app = open_app("sites")
+    upload(app, "counts.json")
+    assert labelled(app.selectbox, "Detector").value == sent
+    assert list(app.dataframe[0].value["Site"]) == ["This site", "South"]
+
+
+def test_a_receiver_is_told_what_the_model_is_not_shown_and_what_is_not_skipped(sent, move_to):
+    move_to("north")
+    shared = sharing.to_share(sent)
+    definition = shared.detector.concept.definition
+    harness = shared.detector.harness.but(with_definition=False, screening=True)
+    detector = shared.detector.but(harness=harness, similarity_floor=-1.0)
+    facts = showing.facts(shared.but(detector=detector))
+    assert definition in shared.asks and definition not in sharing.asked_by(detector)
+    assert facts["Definition"].startswith(definition) and "not shown" in facts["Definition"]
+    assert "Shortcuts" not in facts

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from pythia.detectors.detector import Detector
+from pythia.detectors.detector import Detector, detector_id
 from pythia.detectors.requests import request_for
 from pythia.errors import BadInput
-from pythia.store import audit, datasets, sites, studies
+from pythia.store import audit, datasets, sites, studies, validations
 from pythia.store.database import transaction
 from pythia.store.sites import SharedDetector, SiteReport
 from pythia.store.validations import Validation
@@ -31,15 +31,15 @@ def asked_by(detector: Detector) -> tuple[str, ...]:
     return tuple("\n\n".join(message.content for message in messages).split("\n"))
 
 
-def to_share(detector_id: str) -> SharedDetector:
+def to_share(name: str) -> SharedDetector:
     with transaction():
-        study_id, validation = _own(detector_id)
+        study_id, validation = _own(name)
         plan = studies.study(study_id).plan
-        synthetic, standing = datasets.dataset(plan.dataset).synthetic, standing_of(detector_id)
+        synthetic, standing = datasets.dataset(plan.dataset).synthetic, standing_of(name)
     sample = validation.result.validation
     result = counts_only(sample, validation.look, validation.happened_at, synthetic)
     return SharedDetector(
-        id=detector_id,
+        id=name,
         standing=standing.label,
         asks=asked_by(validation.detector),
         detector=validation.detector,
@@ -59,8 +59,22 @@ def file_name(shared: SharedDetector, kind: str) -> str:
     return "-".join([*words, shared.id, kind]) + ".json"
 
 
-def study_of(detector_id: str) -> str:
-    return _own(detector_id)[0]
+def detector_titles(study_id: str, concept: str) -> dict[str, str]:
+    """By id: the current detector, then each earlier one that another site has validated."""
+    with transaction():
+        validation = validations.current_validation(study_id, concept)
+        reported = sites.reported_detectors(study_id, concept)
+    if validation is None:
+        return {}
+    current = detector_id(validation.detector)
+    return {
+        name: f"{name} · {'current' if name == current else 'earlier'}"
+        for name in (current, *reported)
+    }
+
+
+def study_of(name: str) -> str:
+    return _own(name)[0]
 
 
 def collect(report: SiteReport) -> None:
@@ -73,17 +87,17 @@ def collect(report: SiteReport) -> None:
             audit.record(current_person(), "counts import", dataset_id, report.detector, detail)
 
 
-def comparison(detector_id: str) -> Comparison:
+def comparison(name: str) -> Comparison:
     with transaction():
-        shared, reports = to_share(detector_id), sites.reports(detector_id)
+        shared, reports = to_share(name), sites.reports(name)
     results = [(THIS_SITE, shared.validation), *((each.site, each.result) for each in reports)]
     return Comparison(shared, [SiteLine(site, result, shared.targets) for site, result in results])
 
 
-def _own(detector_id: str) -> tuple[str, Validation]:
-    if found := sites.own_validation(detector_id):
+def _own(name: str) -> tuple[str, Validation]:
+    if found := sites.own_validation(name):
         return found
     raise BadInput(
-        f"No study here has validated a Pythia detector {detector_id!r}. Check the id, and that "
+        f"No study here has validated a Pythia detector {name!r}. Check the id, and that "
         "this is the site that built it."
     )

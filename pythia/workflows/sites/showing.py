@@ -16,14 +16,20 @@ def facts(shared: SharedDetector) -> dict[str, str]:
     """Everything that decides a note, besides the question."""
     detector, at_home = shared.detector, SiteLine("", shared.validation, shared.targets)
     models = filter(None, (detector.model, detector.embedder))
+    harness, definition = detector.harness, detector.concept.definition
+    if definition and not harness.with_definition:
+        definition += " (For those who label: the model is not shown this.)"
+    if detector.similarity_floor <= -1:
+        harness = harness.but(screening=False)  # every note is let through
     found = {
         "Concept": detector.concept.name,
+        "Definition": definition,
         "Detector": f"{shared.id} ({shared.standing} at its own site)",
         "At its own site": summary(at_home),
         "Needs": " and ".join(f"{model_title(m)}, build {m.digest[:12]}" for m in models),
         "Rests on": detector.basis,
         "Terms": "; ".join(detector.concept.terms),
-        "Shortcuts": " ".join(detector.harness.shortcuts),
+        "Shortcuts": " ".join(harness.shortcuts),
     }
     return {name: text for name, text in found.items() if text}
 
