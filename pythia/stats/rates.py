@@ -50,10 +50,6 @@ class Rate(Value):
             return None
         return Estimate(value=self.value, low=self.low, high=self.high)
 
-    @property
-    def widened(self) -> bool:
-        return self.effective_total < self.total
-
 
 class Rates:
     """Each rate is worked out when first asked for, as most pages need only two."""

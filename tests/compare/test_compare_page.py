@@ -1,20 +1,18 @@
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from pythia.detectors.bert.encoders import INSTALL_COMMAND, SMALL_ENCODER
-from pythia.paths import APP_ROOT
 from pythia.ui.compare import bert as bert_section
-from pythia.ui.links import page_file
 from pythia.workflows.studies import bert
 from tests.support.browser import running_app, settle, visit
 from tests.support.clinic import run_queued_jobs, run_study, start
+from tests.support.pages import labelled, open_app
 from tests.support.results import counted_sample, made_up_results, result_of, spelt_sample
 from tests.support.stored_results import store_results
 
 
 def open_page(section="Verdicts"):
-    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
-    return turn_to(app.switch_page(str(page_file("compare"))), section)
+    app = open_app("compare")
+    return app if section == "Verdicts" else turn_to(app, section)
 
 
 def turn_to(app, section):
@@ -25,7 +23,7 @@ def turn_to(app, section):
 
 
 def press(app, label, section="BERT"):
-    next(button for button in app.button if button.label.startswith(label)).click()
+    labelled(app.button, label).click()
     return turn_to(app, section)
 
 

@@ -53,7 +53,7 @@ def test_three_of_three_is_uncertain_although_the_papers_bootstrap_is_sure():
 
 def test_copies_of_a_note_add_no_certainty():
     copied = pythia_rates(counted_sample(12, 0, clusters=[0, 1, 2] * 4, pythia=(12, 0)))
-    assert copied.sensitivity.widened
+    assert copied.sensitivity.effective_total == 3
     assert copied.sensitivity.low == pytest.approx(exact_interval(3, 3)[0])
 
 
@@ -65,7 +65,7 @@ def test_clusters_never_narrow_an_interval(rows):
     for name in NAMES:
         exact, wide = getattr(plain, name), getattr(clustered, name)
         assert wide.value == exact.value
-        assert not exact.widened
+        assert exact.effective_total == pytest.approx(exact.total)
         if exact.value is not None:
             assert 0 <= wide.low <= exact.low <= exact.value <= exact.high <= wide.high <= 1
 
