@@ -1,3 +1,5 @@
+"""Operating point: move the cut-off, edit the detector, or sweep the weight."""
+
 import streamlit as st
 
 from pythia.ui.links import next_step, nothing_yet
@@ -21,7 +23,7 @@ point_tab, edit_tab, sweep_tab = st.tabs(TABS, key=OPEN_TAB, on_change="rerun")
 with point_tab:
     point_panel(tuning)
 with edit_tab:
-    edit_panel(study, concept)
+    edit_panel(tuning)
 with sweep_tab:
     sweep_panel(tuning)
 

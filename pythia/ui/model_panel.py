@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pythia.errors import BadInput
 from pythia.models.catalogue import RECOMMENDED_MODEL
 from pythia.models.setup_progress import setup_under_way
 from pythia.store.jobs import Job
 from pythia.ui.jobs import REFRESH_SECONDS, job_panel
+from pythia.ui.refusals import explaining
 from pythia.ui.text import plain, problem
 from pythia.workflows import model_jobs
 from pythia.workflows.model_status import ModelStatus, model_status, still_looking
@@ -108,9 +108,6 @@ def _offer_downloads(status: ModelStatus) -> None:
     with st.expander("Download another model"), st.form("pull", border=False):
         name = st.text_input("Its name in Ollama's library", placeholder="name:tag")
         if st.form_submit_button("Download"):
-            try:
+            with explaining():
                 model_jobs.start_pull(name)
-            except BadInput as error:
-                problem(str(error))
-            else:
                 st.rerun()

@@ -1,9 +1,9 @@
-"""A user's mistake, explained where it was made."""
+"""A refusal, explained beside the control that met it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pythia.errors import BadInput
+from pythia.errors import PythiaError
 from pythia.ui.text import problem
 
 
@@ -12,5 +12,5 @@ def explaining() -> Iterator[None]:
     """The rest of the page is still drawn, so that nothing typed into it is lost."""
     try:
         yield
-    except BadInput as error:
+    except PythiaError as error:
         problem(str(error))

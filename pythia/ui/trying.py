@@ -4,8 +4,8 @@ import streamlit as st
 
 from pythia.detectors.detector import Detector
 from pythia.detectors.finding import Finding
-from pythia.errors import PythiaError
-from pythia.ui.text import plain, presenting, private_box, problem
+from pythia.ui.refusals import explaining
+from pythia.ui.text import plain, presenting, private_box
 from pythia.workflows.studies.titles import model_title
 from pythia.workflows.tuning.trying import try_note
 
@@ -14,18 +14,16 @@ def try_a_note(detector: Detector, key: str) -> None:
     with st.form(f"try {key}", border=False):
         text = st.text_area(
             "Try it on an invented note" if presenting() else "Try it on a note",
-            key=f"note to try {key}",
+            # Another box in presentation mode, so that a note pasted before does not stay in view.
+            key=f"note to try {key} {presenting()}",
             placeholder="Paste a note. It is not stored.",
         )
         asked = st.form_submit_button("Try it", key=f"try it {key}")
     if not asked:
         return
-    try:
+    with explaining():
         with st.spinner("Reading the note"):
             finding = try_note(detector, text)
-    except PythiaError as error:
-        problem(str(error))
-    else:
         _show(finding, detector, text)
 
 

@@ -1,7 +1,6 @@
 import threading
 
 import pytest
-from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from pythia.cli.main import app as commands
@@ -10,26 +9,17 @@ from pythia.models import private, setup
 from pythia.models.setup_progress import sole_setup
 from pythia.settings import Settings, load_settings
 from pythia.store import audit, datasets, jobs
-from pythia.ui.links import page_file
-from pythia.ui.serving import sign_in
-from pythia.ui.serving.startup import NAVIGATION
+from pythia.ui.settings import access
 from pythia.workflows import configuring, model_status
 from pythia.workflows.datasets.backups import back_up
 from tests.support.clinic import run_queued_jobs, start
+from tests.support.pages import open_app
 from tests.support.scripted_ollama import CHAT_MODEL, ScriptedOllama
 
 
 @pytest.fixture(autouse=True)
 def patient_pages(monkeypatch, inline_worker):
     monkeypatch.setattr(model_status, "PATIENCE_SECONDS", 60)
-
-
-def opened(page="home"):
-    app = AppTest.from_file(NAVIGATION, default_timeout=60).run()
-    if page != "home":
-        app.switch_page(str(page_file(page))).run()
-    assert not app.exception
-    return app
 
 
 def press(app, label):
@@ -44,7 +34,7 @@ def words(app):
 
 
 def test_with_no_ollama_one_button_sets_it_up(monkeypatch):
-    app = opened()
+    app = open_app("home")
     assert "not a medical device" in words(app)
     press(app, "Set up a model")
     assert "Waiting for its turn" in words(app)
@@ -59,7 +49,7 @@ def test_with_no_ollama_one_button_sets_it_up(monkeypatch):
 def test_a_setup_in_another_process_shows_its_progress():
     with sole_setup(lambda *_: None) as report:
         report("Downloading the demo model", 0.4)
-        app = opened()
+        app = open_app("home")
     assert "Set-up is in progress: Downloading the demo model" in words(app)
     assert "Set up a model" not in [each.label for each in app.button]
 
@@ -68,7 +58,7 @@ def test_a_slow_ollama_does_not_hold_up_the_page(ollama, monkeypatch):
     answer = threading.Event()
     monkeypatch.setattr(ollama, "_version", lambda _: answer.wait(60) and {"version": "0.24.0"})
     monkeypatch.setattr(model_status, "PATIENCE_SECONDS", 0)
-    app = opened()
+    app = open_app("home")
     assert "Waiting for Ollama" in words(app)
     answer.set()
     monkeypatch.setattr(model_status, "PATIENCE_SECONDS", 60)
@@ -76,7 +66,7 @@ def test_a_slow_ollama_does_not_hold_up_the_page(ollama, monkeypatch):
 
 
 def test_the_recommended_model_is_pulled_and_its_gpu_share_shown(ollama):
-    app = opened()
+    app = open_app("home")
     press(app, "Download gpt-oss:20b")
     run_queued_jobs()
     ollama.models["gpt-oss:20b"].gpu_share = 0.75
@@ -87,7 +77,7 @@ def test_the_recommended_model_is_pulled_and_its_gpu_share_shown(ollama):
 
 
 def test_a_cloud_model_is_refused_and_a_failed_pull_can_be_dismissed(ollama):
-    app = opened()
+    app = open_app("home")
     app.text_input[0].input("big:cloud")
     press(app, "Download")
     assert "where notes must not go" in words(app)
@@ -101,7 +91,7 @@ def test_a_cloud_model_is_refused_and_a_failed_pull_can_be_dismissed(ollama):
 
 def test_a_study_is_stopped_and_resumed_from_the_queue(dataset, ollama):
     study = start(dataset.id, max_rewrites=0)
-    app = opened()
+    app = open_app("home")
     assert app.button(f"compare {study.id}").disabled
     press(app, "Stop")
     assert "[Stopped]" in words(app)
@@ -113,7 +103,7 @@ def test_a_study_is_stopped_and_resumed_from_the_queue(dataset, ollama):
 
 
 def test_presentation_mode_is_shown_and_withholds_the_backup(dataset):
-    app = opened("settings")
+    app = open_app("settings")
     assert "Download backup" in [each.label for each in app.download_button]
     app.sidebar.toggle[0].set_value(True).run()
     assert load_settings().presentation_mode
@@ -123,7 +113,7 @@ def test_presentation_mode_is_shown_and_withholds_the_backup(dataset):
 
 
 def test_a_data_set_is_deleted_only_on_confirmation_and_can_be_restored(dataset):
-    content, app = back_up(dataset.id), opened("settings")
+    content, app = back_up(dataset.id), open_app("settings")
     press(app, "Delete for good")
     assert datasets.all_datasets() == [dataset]
     app.text_input[0].input("delete")
@@ -135,7 +125,7 @@ def test_a_data_set_is_deleted_only_on_confirmation_and_can_be_restored(dataset)
 
 
 def test_access_is_checked_audited_and_closed_to_those_who_sign_in(monkeypatch):
-    app = opened("settings")
+    app = open_app("settings")
     app.text_area[0].input("https://GPU.example.org:8080")
     app.text_area[1].input("nobody")
     app.button("save access").click().run()
@@ -145,7 +135,7 @@ def test_access_is_checked_audited_and_closed_to_those_who_sign_in(monkeypatch):
     app.button("save access").click().run()
     assert load_settings().allowed_ollama_hosts == ("gpu.example.org",)
     assert [entry.detail for entry in audit.trail()] == ["gpu.example.org"]
-    monkeypatch.setattr(sign_in, "signed_in_person", lambda: "someone@example.org")
+    monkeypatch.setattr(access, "signed_in_person", lambda: "someone@example.org")
     assert app.run().button("save access").disabled
 
 

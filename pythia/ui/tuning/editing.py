@@ -3,34 +3,29 @@
 import streamlit as st
 
 from pythia.detectors.signals import Source
-from pythia.errors import BadInput
 from pythia.report.changes import word_changes
 from pythia.report.tradeoff import OPTIMISTIC
-from pythia.store.studies import Study
 from pythia.ui.jobs import job_panel
-from pythia.ui.text import changes_box, presenting, problem
+from pythia.ui.refusals import explaining
+from pythia.ui.text import changes_box, presenting
 from pythia.ui.trying import try_a_note
 from pythia.ui.tuning.choosing import choose_button, outcome_row
 from pythia.ui.tuning.moves import show_moves
 from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.tuning import editing
-from pythia.workflows.tuning.candidates import Candidate, NotFinished, Tuning, tuning_of
+from pythia.workflows.tuning.candidates import Candidate, Tuning
 from pythia.workflows.tuning.points import moves
 
 
-def edit_panel(study: Study, concept: str) -> None:
-    try:
-        tuning = tuning_of(study, concept)
-    except NotFinished as reason:
-        st.info(str(reason))
-        return
+def edit_panel(tuning: Tuning) -> None:
+    study, titles = tuning.study, tuning.titles
+    key = f"{study.id} {tuning.task.concept}"
     left, right = st.columns(2, gap="large")
     with left:
-        titles = tuning.titles
-        key = f"{study.id} {concept}"
-        parent = tuning.candidates[
-            st.selectbox("Start from", list(titles), format_func=titles.get, key=f"parent {key}")
-        ]
+        chosen = st.selectbox(
+            "Start from", list(titles), format_func=titles.__getitem__, key=f"parent {key}"
+        )
+        parent = tuning.candidates[chosen]
         if presenting() and (held := Disclosure(study.plan.dataset).objection_to(parent.detector)):
             st.info(f"This detector is hidden in presentation mode: {held}.")
             return
@@ -62,11 +57,8 @@ def _offer_scoring(tuning: Tuning, parent: Candidate, wording: editing.Wording) 
     job = tuning.latest_job(editing.KIND)
     hint = "Reads the development notes with your edit. It takes no look at the validation notes."
     if st.button("Score this edit", type="primary", disabled=bool(job and job.active), help=hint):
-        try:
+        with explaining():
             editing.request_scoring(tuning.study, parent, wording)
-        except BadInput as refusal:
-            problem(str(refusal))
-        else:
             st.rerun()
     if job:
         job_panel(job)

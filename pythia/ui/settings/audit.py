@@ -1,4 +1,4 @@
-"""The audit trail on a page."""
+"""The audit trail, to read and to download."""
 
 import streamlit as st
 
@@ -7,7 +7,7 @@ from pythia.ui.exports import download
 from pythia.workflows.approvals.trail import trail_table
 
 
-def audit_trail() -> None:
+def audit_tab() -> None:
     table = trail_table()
     if table.empty:
         st.caption("Nothing has been recorded yet. The trail starts with the first import.")
