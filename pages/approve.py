@@ -1,3 +1,5 @@
+"""Approve: what a clinician signs for, the signatures, and the board report."""
+
 import streamlit as st
 
 from pythia.ui.approving.board_report import board_report_panel

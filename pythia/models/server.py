@@ -74,7 +74,8 @@ class Server:
         if digest != model.digest:
             raise ModelUnavailable(
                 f"{model.name} has changed since this work began, so its answers may differ: "
-                f"restore version {model.digest[:12]}, or start a new study."
+                f"restore version {model.digest[:12]}, validate the detector again on the Approve "
+                "page, or start a new study."
             )
 
     def chat(self, request: Request, cancel: threading.Event | None = None) -> Reply:

@@ -1,22 +1,11 @@
-from streamlit.testing.v1 import AppTest
-
-from pythia.paths import APP_ROOT
 from pythia.settings import Settings, save_settings
 from pythia.store import approvals, audit, datasets
+from pythia.store.approvals import Statement
 from pythia.ui.approving import signing
+from pythia.ui.serving import sign_in
 from tests.support.clinic import run_queued_jobs, start
+from tests.support.pages import labelled, open_app
 from tests.support.scripted_ollama import CHAT_MODEL
-
-
-def open_approve():
-    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
-    app.switch_page(str(APP_ROOT / "pages/approve.py")).run()
-    assert not app.exception
-    return app
-
-
-def labelled(widgets, label):
-    return next(each for each in widgets if each.label.startswith(label))
 
 
 def sign(app, button, **typed):
@@ -27,8 +16,9 @@ def sign(app, button, **typed):
 
 
 def test_a_signed_in_person_signs_under_their_address(study, monkeypatch):
-    monkeypatch.setattr(signing, "signed_in_person", lambda: "signer@example.org")
-    app = open_approve()
+    for module in (sign_in, signing):
+        monkeypatch.setattr(module, "signed_in_person", lambda: "signer@example.org")
+    app = open_app("approve")
     sign(app, "Approve")
     assert any("write down why" in each.value for each in app.error)
 
@@ -49,7 +39,7 @@ def test_a_signed_in_person_signs_under_their_address(study, monkeypatch):
 
 def test_a_changed_model_is_shown_and_can_be_validated_again(study, ollama):
     ollama.models[CHAT_MODEL].digest = "f" * 64
-    app = open_approve()
+    app = open_app("approve")
     assert "The model has changed" in app.error[0].value
     assert labelled(app.button, "Approve").disabled
 
@@ -61,4 +51,20 @@ def test_a_changed_model_is_shown_and_can_be_validated_again(study, ollama):
 
 def test_an_unfinished_study_says_what_to_do(dataset, ollama, inline_worker):
     start(dataset.id)
-    assert "not been validated" in open_approve().info[0].value
+    assert "not been validated" in open_app("approve").info[0].value
+
+
+def test_presentation_mode_hides_a_pasted_note_and_keeps_a_withheld_answer(study):
+    quoted = max((note.text for note in datasets.notes(study.plan.dataset)), key=len)
+    approvals.add_statement(
+        study.plan.dataset, study.id, Statement(answers={"setting": quoted}), ""
+    )
+    app = open_app("approve")
+    labelled(app.text_area, "Try it").set_value(quoted)
+    labelled(app.button, "Try it").click().run()
+
+    save_settings(Settings(presentation_mode=True))
+    assert quoted not in [each.value for each in app.run().text_area]
+    labelled(app.text_area, "IRB number").set_value("None needed")
+    labelled(app.button, "Save").click().run()
+    assert approvals.statement(study.id).answers == {"setting": quoted, "irb_number": "None needed"}

@@ -6,8 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from pythia.cli.main import app
+from pythia.detectors.harness import Harness
 from pythia.errors import BadInput
 from pythia.notes.concept import Concept
+from pythia.notes.corpus import Note
 from pythia.report.board.plot import panels
 from pythia.report.board.rendering import SECTIONS
 from pythia.stats.results import Method
@@ -16,7 +18,9 @@ from pythia.workflows.approvals.reporting import board_report, write_report
 from pythia.workflows.approvals.reviewing import review_of
 from pythia.workflows.approvals.signing import Signature, approve
 from pythia.workflows.approvals.stating import save_statement
+from pythia.workflows.studies import planning
 from tests.support.clinic import WORDINGS, run_study, start
+from tests.support.pages import open_app
 from tests.support.results import counted_sample, result_of
 
 HOSTILE = '"><script>alert(1)</script><img src=//example.invalid/x>{{ 7*7 }}'
@@ -52,6 +56,7 @@ def test_the_command_writes_the_report_with_no_model_and_records_it(study, ollam
     for expected in [dossier.sha256, "Prompt only", "Without the model", "IRB number not provided"]:
         assert expected in text
     assert "complian" not in text.lower()
+    assert "not shown this definition" not in text
 
     save_statement(study, {"irb_number": "2025-7001"}, {"cough": 0.02})
     save_statement(study, {"contact": "The study lead"}, {"fever": 0.1})
@@ -84,6 +89,18 @@ def test_nothing_from_a_note_and_no_markup_gets_into_the_report(dataset, ollama,
     tags = Tags(page)
     assert not tags.names & {"script", "img", "link", "iframe"}
     assert all(address.startswith("#") for address in tags.addresses)
+
+
+def test_the_report_says_what_the_study_and_the_model_saw(
+    dataset, ollama, inline_worker, monkeypatch
+):
+    monkeypatch.setattr(planning, "_harness", lambda *_: Harness(with_definition=False))
+    datasets.add_notes(dataset.id, [Note("unlabelled", "Nobody has read this one.")], [])
+    study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
+    text = words_of(board_report(study).decode())
+    assert "tested on 80 labelled notes from a set of 81" in text
+    assert "not shown this definition" in text
+    assert any("not shown this definition" in each.value for each in open_app("approve").caption)
 
 
 def test_no_file_is_written_for_a_mistake(dataset, ollama, inline_worker, tmp_path):

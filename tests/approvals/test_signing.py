@@ -36,12 +36,18 @@ def test_a_detector_is_rejected_approved_and_retired_with_each_step_on_record(st
 
     reject(study, seen, SIGNER)
     assert standing_of(seen.detector_id).label == "rejected"
+    with pytest.raises(BadInput, match="now “rejected”"):
+        approve(study, seen, SIGNER)
+    seen = dossier_of(study)
     for signature in [SIGNER, SIGNER, SIGNER.but(name="Second Signer", comment="a remark")]:
         approve(study, seen, signature)
     assert standing_of(seen.detector_id).label == "version 1, approved"
     with pytest.raises(BadInput, match="retire it"):
         reject(study, seen, SIGNER)
+    in_another_tab = dossier_of(study)
     retire(study, "cough", seen.detector_id, SIGNER)
+    with pytest.raises(BadInput, match="now “version 1, retired”"):
+        approve(study, in_another_tab, SIGNER)
     assert standing_of(seen.detector_id).label == "version 1, retired"
 
     assert {each.sha256 for each in approvals.sign_offs()} == {detector_hash(seen.detector)}
@@ -69,7 +75,7 @@ def test_a_changed_model_stops_a_detector_until_it_is_validated_again(study, oll
     approve(study, old, SIGNER)
     ollama.models[CHAT_MODEL].digest, ollama.models[EMBEDDER].digest = "f" * 64, "e" * 64
     assert [model.name for model in changed_models(old.detector)] == [CHAT_MODEL, EMBEDDER]
-    with pytest.raises(ModelUnavailable, match="has changed"):
+    with pytest.raises(ModelUnavailable, match=r"has changed.*on the Approve page"):
         try_note(old.detector, "Coughs a lot.")
     with pytest.raises(BadInput, match="Validate it again"):
         approve(study, old, SIGNER)

@@ -73,6 +73,12 @@ class Contents:
         return [dossier.result for dossier in self.dossiers]
 
     @property
+    def labelled_notes(self) -> int:
+        """Those that the study used. The data set may hold more, unlabelled or added since."""
+        samples = (side for each in self.results for side in (each.development, each.validation))
+        return len({note for sample in samples for note in sample.note_ids})
+
+    @property
     def requests(self) -> list[Request]:
         """One for each set of settings in use."""
         return list(dict.fromkeys(each.request.but(messages=()) for each in self.dossiers))

@@ -57,6 +57,13 @@ class Dossier:
         return self.verdict.outcome is Outcome.MEETS and not self.exploratory
 
     @property
+    def definition_remark(self) -> str | None:
+        """A signer would otherwise take it that the model works by this definition."""
+        if self.detector.concept.definition and not self.detector.harness.with_definition:
+            return "The language model is not shown this definition, only the exact request below."
+        return None
+
+    @property
     def request(self) -> Request:
         passages = self.detector.harness.passages
         excerpt = f"the {counted(passages, 'most relevant sentence')}" if passages else "the note"

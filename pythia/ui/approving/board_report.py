@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pythia.errors import PythiaError
 from pythia.report.wording import counted
 from pythia.store.approvals import QUESTIONS
 from pythia.ui.exports import download
-from pythia.ui.text import plain, problem
+from pythia.ui.refusals import explaining
+from pythia.ui.text import plain
 from pythia.workflows.approvals.reporting import board_report
 from pythia.workflows.approvals.reviewing import Review
 from pythia.workflows.approvals.signing import LONGEST_COMMENT
@@ -49,10 +49,9 @@ def _form(review: Review) -> None:
         )
         if not st.form_submit_button("Save"):
             return
-    try:
-        save_statement(study, answers, {concept: per_cent and per_cent / 100})
-    except PythiaError as error:
-        problem(str(error))
-    else:
+    # An answer that presentation mode withholds must not be replaced by its stand-in.
+    edited = {key: text for key, text in answers.items() if text != stored.answers.get(key, "")}
+    with explaining():
+        save_statement(study, edited, {concept: per_cent and per_cent / 100})
         st.toast("Saved for the board report.")
         st.rerun()

@@ -25,6 +25,8 @@ def show_detector(dossier: Dossier) -> None:
     detector = dossier.detector
     st.markdown("**Definition**")
     st.text(detector.concept.definition or "None was written: the model goes by the name alone.")
+    if dossier.definition_remark:
+        st.caption(dossier.definition_remark)
     st.markdown("**The exact request**")
     text_box(dossier.request_text)
     st.markdown("**Changes from the seed prompt**")

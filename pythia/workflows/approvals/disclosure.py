@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from pythia.detectors.detector import AnyDetector, Detector
 from pythia.detectors.prompt import Prompt
 from pythia.errors import BadInput
+from pythia.notes.concept import Concept
 from pythia.notes.patient_text import PatientText
 from pythia.optimize.verification import patient_text_check
 from pythia.store import datasets
@@ -41,11 +42,14 @@ class Disclosure:
 
     def masked(self, detector: Detector) -> Detector:
         """A copy to show, never to apply: each part that holds patient text is withheld."""
-        concept, prompt = detector.concept, detector.prompt
+        prompt = detector.prompt
         if self.found_in(prompt.text):
             prompt = Prompt(question=self.shown(prompt.text))
-        definition, terms = self.shown(concept.definition), tuple(map(self.shown, concept.terms))
-        return detector.but(concept=concept.but(definition=definition, terms=terms), prompt=prompt)
+        return detector.but(concept=self.masked_concept(detector.concept), prompt=prompt)
+
+    def masked_concept(self, concept: Concept) -> Concept:
+        terms = tuple(map(self.shown, concept.terms))
+        return concept.but(definition=self.shown(concept.definition), terms=terms)
 
     def objection_to(self, detector: AnyDetector) -> str | None:
         concept = detector.concept

@@ -39,6 +39,11 @@ def approve(study: Study, seen: Dossier, signature: Signature) -> None:
         )
     with transaction():
         dossier = _still_current(study, seen)
+        if not dossier.approved and dossier.standing != seen.standing:
+            raise BadInput(
+                f"Someone signed while you were reading: it is now “{dossier.standing}”. "
+                "Nothing was signed: read their sign-off first."
+            )
         if not (dossier.supported or signature.reason.strip()):
             raise BadInput(
                 "The evidence does not show that this detector meets its targets. "
