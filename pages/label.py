@@ -59,7 +59,8 @@ with guide:
 with work:
     if reviewer:
         sitting = Sitting(dataset, concept, stage, reviewer)
-        note = sitting.next_note(ledger, wanted)
+        with st.spinner("Finding the next note"):
+            note = sitting.next_note(ledger, wanted)
         answer_buttons(sitting, note, ledger)
         if note:
             show_note(sitting, note, ledger)

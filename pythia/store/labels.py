@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pythia.store.database import insert, now, records, rows, transaction
 from pythia.values import Value
@@ -64,3 +64,9 @@ def history(dataset_id: str, concept: str, note_id: str) -> list[LabelChange]:
         SELECT version, present, who, why, happened_at FROM labels
         WHERE dataset = ? AND concept = ? AND note = ? ORDER BY version"""
     return [LabelChange(**row) for row in records(query, dataset_id, concept, note_id)]
+
+
+def label_at(changes: Iterable[LabelChange], version: int) -> bool | None:
+    """What a note's history gives as its label at a version."""
+    known = [change.present for change in changes if change.version <= version]
+    return known[-1] if known else None

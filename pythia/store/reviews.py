@@ -38,3 +38,9 @@ def reviews(dataset_id: str, concept: str) -> list[Review]:
         SELECT note, stage, answer, label_before, reviewer FROM reviews
         WHERE dataset = ? AND concept = ? ORDER BY happened_at, rowid"""
     return [Review(**row) for row in records(query, dataset_id, concept)]
+
+
+def left_unlabelled(dataset_id: str) -> set[tuple[str, str]]:
+    """Each concept and note that was settled as unsure."""
+    query = "SELECT concept, note FROM reviews WHERE dataset = ? AND stage = ? AND answer IS NULL"
+    return set(rows(query, dataset_id, Stage.SETTLING.value))

@@ -6,9 +6,11 @@ from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.notes.reading.reader import Source, read_corpus
 from pythia.store import datasets, labels
+from pythia.store.reviews import Stage
 from pythia.store.splits import SHARED, Split
 from pythia.workflows.datasets.adding import add_to_dataset
 from pythia.workflows.datasets.splitting import fix_sides, stored_sides
+from pythia.workflows.labelling.reviewing import Sitting
 
 
 def add(dataset, *lines):
@@ -51,3 +53,12 @@ def test_a_stored_label_is_kept_and_a_reused_id_stores_nothing(dataset):
     with pytest.raises(BadInput, match="another text under 1 id"):
         add(dataset, "note_id,text,cough", "new,A new note.,1", f"{note.id},Other words.,1")
     assert (datasets.dataset(dataset.id).notes, labels.labels(dataset.id)) == (80, stored)
+
+
+def test_a_label_that_reviewers_took_away_does_not_come_back(dataset):
+    note, cough = datasets.notes(dataset.id)[0], datasets.concepts(dataset.id)["cough"]
+    for stage in (Stage.SECOND, Stage.SETTLING):
+        Sitting(dataset, cough, stage, "a colleague").answer(note.id, None)
+    added = add(dataset, "note_id,text,cough", f"{note.id},{note.text},1")
+    assert "says otherwise: 1" in added.remarks[-1]
+    assert note.id not in labels.labels(dataset.id)["cough"]

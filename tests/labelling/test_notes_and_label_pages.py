@@ -3,31 +3,26 @@
 from streamlit.testing.v1 import AppTest
 
 from pythia.notes.corpus import Corpus, Note, Side
-from pythia.paths import APP_ROOT
 from pythia.settings import load_settings, save_settings
 from pythia.store import datasets, labels, splits
+from pythia.store.reviews import Stage
 from pythia.store.splits import SHARED, Split
-from pythia.ui.links import page_file
+from pythia.workflows.datasets.concepts import define_concept
 from pythia.workflows.datasets.importing import import_corpus
+from pythia.workflows.datasets.splitting import fix_current_sides
+from pythia.workflows.labelling.changing import change_label
+from pythia.workflows.labelling.ledger import Ledger
+from pythia.workflows.labelling.reviewing import Sitting
+from pythia.workflows.people import current_person
 from pythia.workflows.studies.results import study_results
-
-
-def opened(page):
-    app = AppTest.from_file(APP_ROOT / "pythia" / "ui" / "navigation.py", default_timeout=60)
-    return checked(app.switch_page(str(page_file(page))).run())
-
-
-def checked(app):
-    assert not app.exception
-    return app
-
-
-def named(widgets, label):
-    return next(widget for widget in widgets if widget.label.startswith(label))
+from tests.support.clinic import run_queued_jobs, start
+from tests.support.pages import labelled, open_app
 
 
 def press(app, label):
-    return checked(named(app.button, label).click().run())
+    labelled(app.button, label).click().run()
+    assert not app.exception
+    return app
 
 
 def boxes(app):
@@ -36,11 +31,11 @@ def boxes(app):
 
 def test_an_upload_is_asked_about_corrected_and_only_then_stored():
     file = b"code;text;cough\nA;Dry cough today.;1\nB;Seems well.;maybe\nC;Ankle pain.;0\n"
-    app = opened("notes")
+    app = open_app("notes")
     app.file_uploader[0].upload("ward.csv", file, "text/csv").run()
     assert "maybe" in app.warning[0].value
     press(app, "Leave notes with")
-    named(app.selectbox, "Note id").set_value("code").run()
+    labelled(app.selectbox, "Note id").set_value("code").run()
     assert not datasets.all_datasets()
 
     press(app, "Import 3 notes")
@@ -50,11 +45,11 @@ def test_an_upload_is_asked_about_corrected_and_only_then_stored():
 
 
 def test_the_example_warns_of_rare_concepts_and_can_be_given_another():
-    app = press(opened("notes"), "Load the full example")
+    app = press(open_app("notes"), "Load the full example")
     assert app.dataframe[0].value["Caution"].str.contains("under 5 %").any()
-    named(app.selectbox, "New concept").set_value("hypertension")
+    labelled(app.selectbox, "New concept").set_value("hypertension")
     press(app, "Add concept")
-    named(app.text_area, "Terms").set_value("HTN\n\n high  BP ")
+    labelled(app.text_area, "Terms").set_value("HTN\n\n high  BP ")
     press(app, "Save")
     [dataset] = datasets.all_datasets()
     assert datasets.concepts(dataset.id)["hypertension"].terms == ("HTN", "high BP")
@@ -65,14 +60,14 @@ def test_a_sample_for_validation_alone_is_labelled_and_reviewed_blind():
     dataset = import_corpus(Corpus(notes, {"cough": {}}), "sample")
     splits.add_split(dataset.id, Split())
     splits.add_sides(dataset.id, Split(), {SHARED: {n.id: Side.VALIDATION for n in notes}})
-    app = opened("label")
+    app = open_app("label")
     assert "&lt;b&gt;<mark" in boxes(app)
     for answer in ("Absent", "Undo", "Present", "Present", "Present"):
         press(app, answer)
     assert labels.labels(dataset.id)["cough"] == {note.id: True for note in notes}
 
     app.segmented_control[0].set_value("second").run()
-    named(app.text_input, "Second reviewer").set_value("a colleague").run()
+    labelled(app.text_input, "Second reviewer").set_value("a colleague").run()
     press(app, "Absent")
     assert not app.metric
     app.segmented_control[0].set_value("settling").run()
@@ -81,8 +76,44 @@ def test_a_sample_for_validation_alone_is_labelled_and_reviewed_blind():
 
 def test_presentation_mode_shows_no_note(dataset):
     save_settings(load_settings().but(presentation_mode=True))
-    assert not boxes(opened("label"))
-    assert not opened("notes").file_uploader
+    assert not boxes(open_app("label"))
+    quoted = max((note.text for note in datasets.notes(dataset.id)), key=len)
+    define_concept(dataset.id, "cough", f"As in: {quoted}", ["cough"])
+    app = open_app("notes")
+    assert not app.file_uploader
+    assert not app.text_area
+
+
+def test_a_definition_can_be_saved_twice_running(dataset):
+    app = open_app("notes")
+    for definition in ("Any cough.", "Any cough, dry or wet."):
+        labelled(app.text_area, "What counts").set_value(definition)
+        press(app, "Save")
+        assert datasets.concepts(dataset.id)["cough"].definition == definition
+
+
+def test_undo_warns_and_unblinds_only_if_a_study_scored_the_label(dataset, ollama, inline_worker):
+    work = Sitting(
+        dataset, datasets.concepts(dataset.id)["cough"], Stage.VALIDATION, current_person()
+    )
+    scored, late, *_ = Ledger.of(dataset.id, "cough").on(Side.VALIDATION)
+    fix_current_sides(dataset.id, "cough")
+    for note in (scored, late):
+        change_label(dataset.id, "cough", note, None, "Not labelled yet")
+    work.answer(scored, True)
+    start(dataset.id, concepts=("cough",), max_rewrites=0)
+    work.answer(late, True)
+    run_queued_jobs()
+
+    app = open_app("label")
+    app.segmented_control[0].set_value("validation").run()
+    assert labelled(app.button, "Undo").proto.shortcut
+    press(app, "Undo")
+    assert not splits.unblindings(dataset.id, "cough")
+    assert not labelled(app.button, "Undo").proto.shortcut
+    assert any("recorded as an unblinding" in each.value for each in app.caption)
+    press(app, "Undo")
+    assert len(splits.unblindings(dataset.id, "cough")) == 1
 
 
 def test_a_correction_is_shown_with_its_effect(study):

@@ -62,6 +62,9 @@ def reviewer_for(stage: Stage) -> str:
 def answer_buttons(sitting: Sitting, note: Note | None, ledger: Ledger) -> None:
     # Each button belongs to its note, so a late second click cannot answer the next one.
     about = f"{sitting.dataset.id} {sitting.concept.name} {sitting.stage}"
+    last = ledger.last_review(sitting.stage, sitting.reviewer)
+    # An unblinding cannot be taken back, so a stray key must not cause one.
+    costly = last is not None and sitting.undo_would_unblind(last)
     with st.container(horizontal=True):
         if note:
             for answer, key in _KEYS.items():
@@ -73,17 +76,18 @@ def answer_buttons(sitting: Sitting, note: Note | None, ledger: Ledger) -> None:
                     on_click=_save,
                     args=(partial(sitting.answer, note.id, answer),),
                 )
-        last = ledger.last_review(sitting.stage, sitting.reviewer)
         st.button(
             f"Undo “{ANSWER_WORDS[last.answer]}”" if last else "Undo",
             key=f"undo {about} {last and last.note}",
-            shortcut="Z",
+            shortcut=None if costly else "Z",
             type="tertiary",
             width=170,
             disabled=last is None,
             on_click=_save,
             args=(partial(sitting.undo, last),) if last else None,
         )
+    if costly:
+        st.caption(f"Before you undo: {UNBLINDING_WARNING}")
 
 
 def show_note(sitting: Sitting, note: Note, ledger: Ledger) -> None:

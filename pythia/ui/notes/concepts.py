@@ -12,6 +12,8 @@ from pythia.store import datasets
 from pythia.store.datasets import Dataset
 from pythia.ui.refusals import explaining
 from pythia.ui.selection import choose_concept, select
+from pythia.ui.text import presenting
+from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.datasets.concepts import add_concept, define_concept
 from pythia.workflows.datasets.importing import Tally
 
@@ -78,6 +80,9 @@ def _adding_form(dataset: Dataset) -> None:
 
 
 def _definition_form(dataset: Dataset, concept: Concept) -> None:
+    if presenting() and Disclosure(dataset.id).masked_concept(concept) != concept:
+        st.info("Hidden in presentation mode: the definition or a term holds text from a note.")
+        return
     with st.form(f"define {dataset.id} {concept.name}", border=False):
         left, right = st.columns([3, 2])
         definition = left.text_area("What counts as present", concept.definition, height=160)
@@ -85,3 +90,4 @@ def _definition_form(dataset: Dataset, concept: Concept) -> None:
         if st.form_submit_button("Save"):
             define_concept(dataset.id, concept.name, definition, terms.splitlines())
             st.toast("Saved.")
+            st.rerun()  # or the boxes would be renewed at the next save, and drop that edit

@@ -11,7 +11,7 @@ from pythia.notes.reading import names
 from pythia.notes.reading.reader import Reading
 from pythia.notes.splitting import bridging
 from pythia.report.wording import counted
-from pythia.store import audit, datasets, labels
+from pythia.store import audit, datasets, labels, reviews
 from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
 from pythia.store.splits import Sides
@@ -117,15 +117,20 @@ def _add_concepts(dataset_id: str, wanted: Iterable[str]) -> dict[str, str]:
 
 
 def _fill_labels(dataset_id: str, offered: Mapping[str, Labels]) -> tuple[int, int]:
-    """Label what is unlabelled. Returns how many that was, and how many stored labels differ."""
-    stored = labels.labels(dataset_id)
+    """Label what is unlabelled, unless reviewers settled on leaving it so.
+
+    Returns how many that was, and how many stored labels differ.
+    """
+    stored: dict[tuple[str, str], bool | None] = dict.fromkeys(reviews.left_unlabelled(dataset_id))
+    for concept, given in labels.labels(dataset_id).items():
+        stored |= {(concept, note): label for note, label in given.items()}
     new = {
-        concept: {note: label for note, label in given.items() if note not in stored[concept]}
+        concept: {note: label for note, label in given.items() if (concept, note) not in stored}
         for concept, given in offered.items()
     }
     labels.add_labels(dataset_id, new, current_person(), "imported")
     differing = sum(
-        stored[concept].get(note, label) != label
+        stored.get((concept, note), label) != label
         for concept, given in offered.items()
         for note, label in given.items()
     )

@@ -1,8 +1,9 @@
 """The one way a label changes after its import."""
 
 from pythia.notes.corpus import Side
-from pythia.store import audit, labels, validations
+from pythia.store import audit, labels, studies, validations
 from pythia.store.database import transaction
+from pythia.store.labels import label_at
 from pythia.workflows.datasets.splitting import sides_of, stored_sides, unblind
 from pythia.workflows.people import current_person
 
@@ -38,8 +39,10 @@ def change_would_unblind(dataset_id: str, concept: str, note_id: str) -> bool:
     """
     with transaction():
         history = labels.history(dataset_id, concept, note_id)
-        looks = validations.looks(dataset_id, concept)
-        if not (history and looks and history[0].happened_at <= looks[-1].happened_at):
+        # A look scores the labels that its study began with, however late it is taken.
+        looked = {look.study for look in validations.looks(dataset_id, concept)}
+        versions = (studies.study(name).plan.label_version for name in looked)
+        if all(label_at(history, version) is None for version in versions):
             return False
         sides = stored_sides(dataset_id)
     return sides_of(sides, concept).get(note_id) is Side.VALIDATION

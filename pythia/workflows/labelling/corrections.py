@@ -9,7 +9,7 @@ from pythia.notes.corpus import Labels, Side
 from pythia.stats.results import Sample
 from pythia.store import labels
 from pythia.store.database import transaction
-from pythia.store.labels import LabelChange
+from pythia.store.labels import LabelChange, label_at
 from pythia.store.studies import Study
 from pythia.workflows.labelling.changing import change_label, change_would_unblind
 from pythia.workflows.studies.results import StudyResults
@@ -37,8 +37,7 @@ def label_standing(study: Study, concept: str, note_id: str) -> LabelStanding:
     with transaction():
         history = labels.history(plan.dataset, concept, note_id)
         unblinds = change_would_unblind(plan.dataset, concept, note_id)
-    known = [change.present for change in history if change.version <= plan.label_version]
-    if not known or (ran_with := known[-1]) is None:
+    if (ran_with := label_at(history, plan.label_version)) is None:
         raise BadInput("This study has no label for that note. Add one on the Label page.")
     latest = history[-1]
     return LabelStanding(ran_with, None if latest.present == ran_with else latest, unblinds)

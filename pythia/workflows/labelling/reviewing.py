@@ -11,7 +11,7 @@ from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
 from pythia.store.reviews import Review, Stage
 from pythia.workflows.datasets.splitting import fix_current_sides
-from pythia.workflows.labelling.changing import change_label
+from pythia.workflows.labelling.changing import change_label, change_would_unblind
 from pythia.workflows.labelling.ledger import SIDE_OF, Ledger
 from pythia.workflows.labelling.ordering import Prospects, first_at_random
 from pythia.workflows.people import current_person
@@ -69,6 +69,12 @@ class Sitting:
             if ledger.last_review(self.stage, self.reviewer) == review:
                 reviews.remove_review(self.dataset.id, self.concept.name, review)
                 self._record("review undone", review, review.label_before)
+
+    def undo_would_unblind(self, review: Review) -> bool:
+        changes_label = self.stage is not Stage.SECOND and review.answer != review.label_before
+        return changes_label and change_would_unblind(
+            self.dataset.id, self.concept.name, review.note
+        )
 
     def _record(self, action: str, review: Review, label: bool | None) -> None:
         dataset, concept = self.dataset.id, self.concept.name
