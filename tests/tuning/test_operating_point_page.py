@@ -1,21 +1,7 @@
-from streamlit.testing.v1 import AppTest
-
-from pythia.paths import APP_ROOT
 from pythia.settings import load_settings, save_settings
 from pythia.store import validations
-from pythia.ui.links import page_file
 from tests.support.clinic import run_queued_jobs, run_study, start
-
-
-def open_page():
-    app = AppTest.from_file(APP_ROOT / "pythia/ui/navigation.py", default_timeout=60)
-    app.switch_page(str(page_file("operating_point"))).run()
-    assert not app.exception
-    return app
-
-
-def labelled(widgets, start):
-    return next(each for each in widgets if each.label.startswith(start))
+from tests.support.pages import labelled, open_app
 
 
 def words(app):
@@ -24,12 +10,13 @@ def words(app):
 
 def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, inline_worker):
     study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
-    asked, app = len(ollama.traffic), open_page()
+    asked, app = len(ollama.traffic), open_app("operating_point")
     assert "likely optimistic" in app.get("plotly_chart")[0].proto.spec
     assert "current detector. Compare" in words(app)
 
     app.number_input[0].set_value(10.0)
-    app.toggle[0].set_value(True)
+    prompt_only = labelled(app.toggle, "Prompt only")
+    prompt_only.set_value(not prompt_only.value)
     app.segmented_control[0].set_value("Screening").run()
     found, missed, _ = (int(metric.value) for metric in app.metric)
     assert (app.slider[0].value, found + missed) == (0.8, 100)
@@ -39,7 +26,7 @@ def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, i
     assert len(ollama.traffic) == asked
 
     save_settings(load_settings().but(presentation_mode=True))
-    assert "to false alarm" in words(app.run())
+    assert "Against the current detector: " in words(app.run())
     assert not app.dataframe
 
     labelled(app.button, "Find at least 90 %").click().run()
@@ -52,7 +39,7 @@ def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, i
 
 def test_a_published_study_has_no_slider_but_can_be_edited(dataset, ollama, inline_worker):
     study = run_study(dataset.id, concepts=("cough",), method="published", max_rewrites=0)
-    app = open_page()
+    app = open_app("operating_point")
     assert not app.slider
     assert "no cut-off to move" in words(app)
 
@@ -72,4 +59,4 @@ def test_a_published_study_has_no_slider_but_can_be_edited(dataset, ollama, inli
 
 def test_an_unfinished_study_says_what_to_do(dataset, ollama, inline_worker):
     start(dataset.id)
-    assert "not finished yet" in words(open_page())
+    assert "not finished yet" in words(open_app("operating_point"))
