@@ -18,3 +18,9 @@ class ModelUnavailable(PythiaError):
 
 class Stopped(PythiaError):
     """The user asked a job to stop."""
+
+
+def system_problem(error: OSError) -> str:
+    """Such as a full disk, in the system's own words."""
+    where = f" ({error.filename})" if error.filename else ""
+    return f"{error.strerror or type(error).__name__}{where}."

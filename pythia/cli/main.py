@@ -18,7 +18,7 @@ from pythia.cli.run import run, with_default_encoder
 from pythia.cli.screen import screen
 from pythia.cli.setup import setup
 from pythia.cli.sites import sites
-from pythia.errors import PythiaError
+from pythia.errors import PythiaError, system_problem
 from pythia.logs import log_failure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -62,8 +62,7 @@ def main() -> None:
     except PythiaError as error:
         sys.exit(str(error))
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        sys.exit(f"{error.strerror or type(error).__name__}{where}.")
+        sys.exit(system_problem(error))
     except Exception as error:
         log_failure(error)
         sys.exit("Pythia failed unexpectedly. What was stored is safe.")

@@ -1,10 +1,8 @@
 """What any detector says about one note."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
-from pythia.notes.corpus import Note
 from pythia.stats.counts import Call
 
 # Start and exclusive end, in characters of the note.
@@ -23,7 +21,3 @@ class Finding:
         if self.call is None:
             return "unanswered"
         return "present" if self.call else "absent"
-
-
-class Classifier(Protocol):
-    def classify(self, notes: Sequence[Note]) -> list[Finding]: ...

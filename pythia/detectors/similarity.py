@@ -33,7 +33,7 @@ def similarities(
     wanted = defaultdict(list)
     for index, (_, text) in enumerate(pairs):
         wanted[text].append(index)
-    found = [np.empty(0, np.float32)] * len(pairs)
+    found: list[Vectors] = [np.empty(0, np.float32)] * len(pairs)
     texts = [text for text in wanted if sentence_extents(text)]
     for first in range(0, len(texts), _NOTES_AT_ONCE):
         pieces = {text: _pieces(text) for text in texts[first : first + _NOTES_AT_ONCE]}
@@ -42,7 +42,8 @@ def similarities(
             starts = list(accumulate(map(len, by_sentence[:-1]), initial=0))
             for index in wanted[text]:
                 likeness = _likeness(vectors, described[pairs[index][0]])
-                found[index] = (likeness[starts] + np.maximum.reduceat(likeness, starts)) / 2
+                best_clause = np.maximum.reduceat(likeness, starts)
+                found[index] = np.mean([likeness[starts], best_clause], axis=0)
     return found
 
 

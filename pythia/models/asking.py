@@ -50,7 +50,6 @@ class StoredAsker:
         self.slots = slots
         self.on_progress = on_progress
         self.calls = 0
-        self.embedding_calls = 0
         self.output_tokens = 0
         self.prompt_tokens = 0
         self.model_seconds = 0.0
@@ -98,7 +97,6 @@ class StoredAsker:
             for key, entry in entries.items():
                 self.store.put(key, entry)
             packed.update(entries)
-            self.embedding_calls += 1
             self.model_seconds += seconds
 
         self._checked_at.clear()

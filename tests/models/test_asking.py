@@ -122,7 +122,7 @@ def test_embeddings_are_batched_stored_by_group_and_replayed_exactly(asker, serv
     model = server.embedders()[0]
     groups = [[f"cough for {days} days", "no fever"] for days in range(40)] + [[]]
     fresh = asker.embed(model, groups)
-    assert (asker.embedding_calls, asker.calls, len(asker.store.answers)) == (2, 0, 40)
+    assert (len(ollama.embed_requests), asker.calls, len(asker.store.answers)) == (2, 0, 40)
     assert [matrix.shape for matrix in fresh[-2:]] == [(2, 128), (0, 128)]
     assert np.linalg.norm(np.vstack(fresh), axis=1) == pytest.approx(1, abs=1e-6)
     assert fresh[7] == pytest.approx(server.embed(model, groups[7]), abs=1e-3)

@@ -5,7 +5,7 @@ import pkgutil
 
 from filelock import Timeout
 
-from pythia.errors import ModelUnavailable, PythiaError, Stopped
+from pythia.errors import ModelUnavailable, PythiaError, Stopped, system_problem
 from pythia.logs import log_failure
 from pythia.paths import home
 from pythia.store import jobs
@@ -64,6 +64,8 @@ def _perform(job: Job) -> None:
         jobs.set_state(job.id, State.PAUSED, f"{error} The work is paused, and nothing is lost.")
     except PythiaError as error:
         jobs.set_state(job.id, State.FAILED, str(error))
+    except OSError as error:
+        jobs.set_state(job.id, State.FAILED, f"{system_problem(error)} Nothing is lost.")
     except Exception as error:
         log_failure(error)
         where = home() / "worker.log"
