@@ -8,7 +8,7 @@ import typer
 def setup(
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="SIZE", help="Install this demo model: 1.7b, 360m or 135m."),
+        typer.Option(metavar="SIZE", help="Install this demo model: 1.7b or 360m."),
     ] = None,
 ) -> None:
     """Get Ollama and the small demo model, if missing."""

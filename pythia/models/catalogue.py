@@ -47,7 +47,7 @@ def _smollm2(size: str) -> Recipe:
     )
 
 
-DEMO_MODELS = {size: _smollm2(size) for size in ("1.7b", "360m", "135m")}
+DEMO_MODELS = {size: _smollm2(size) for size in ("1.7b", "360m")}
 DEFAULT_DEMO = "1.7b"
 EMBEDDER = Recipe(
     name="pythia-minilm:l6-v2",

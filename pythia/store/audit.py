@@ -2,8 +2,10 @@
 
 import datetime
 
-from pythia.store.database import insert, now, records
+from pythia.store.database import insert, now, records, rows
 from pythia.values import Value
+
+SENT_ELSEWHERE = "notes sent to another computer"
 
 
 class AuditEntry(Value):
@@ -24,3 +26,8 @@ def record(who: str, action: str, dataset: str, subject: str = "", detail: str =
 
 def trail() -> list[AuditEntry]:
     return [AuditEntry(**row) for row in records("SELECT * FROM audit ORDER BY happened_at")]
+
+
+def hosts_sent(dataset: str) -> list[str]:
+    query = "SELECT DISTINCT detail FROM audit WHERE dataset = ? AND action = ? ORDER BY 1"
+    return [host for (host,) in rows(query, dataset, SENT_ELSEWHERE)]

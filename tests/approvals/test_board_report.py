@@ -1,4 +1,5 @@
 import html
+import io
 import re
 from html.parser import HTMLParser
 
@@ -18,6 +19,8 @@ from pythia.workflows.approvals.reporting import board_report, write_report
 from pythia.workflows.approvals.reviewing import review_of
 from pythia.workflows.approvals.signing import Signature, approve
 from pythia.workflows.approvals.stating import save_statement
+from pythia.workflows.datasets.backups import back_up, restore
+from pythia.workflows.jobs import run
 from pythia.workflows.studies import planning
 from tests.support.clinic import WORDINGS, run_study, start
 from tests.support.pages import open_app
@@ -122,3 +125,14 @@ def test_arrows_run_from_the_comparator_to_pythia_on_axes_that_hold_both():
     move = panel.moves[0]
     assert (panel.place(move.start), panel.place(move.end)) == ((50, 100), (150, 0))
     assert panel.numbers == {(150, 0): [1, 2]}
+
+
+def test_it_says_that_notes_went_to_another_computer_even_after_a_restore(
+    dataset, ollama, inline_worker, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(run, "is_local", lambda address: False)
+    study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
+    backup = back_up(dataset.id)
+    monkeypatch.setenv("PYTHIA_HOME", str(tmp_path / "elsewhere"))
+    restore(io.BytesIO(backup))
+    assert "were sent to Ollama on 127.0.0.1" in str(board_report(study))

@@ -45,7 +45,9 @@ def test_a_study_runs_on_a_real_model(real_ollama, inline_worker, monkeypatch, t
     monkeypatch.setenv("OLLAMA_HOST", real_ollama)
     save_settings(Settings(model_threads=1))
     corpus = read_corpus([Source.at(write_notes(tmp_path / "few.csv", count=40))]).corpus
-    study = run_study(import_corpus(corpus, "few").id, concepts=("cough",), max_rewrites=1)
+    study = run_study(
+        import_corpus(corpus, "few").id, concepts=("cough",), max_rewrites=1, model=REAL_MODEL
+    )
     totals = summary(study)
     found = totals["concepts"]["cough"]
     assert "small demo model" in totals["model"]

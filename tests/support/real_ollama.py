@@ -1,4 +1,4 @@
-"""A real Ollama with the smallest demo model and the embedder, kept between test runs."""
+"""A real Ollama with a small demo model and the embedder, kept between test runs."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ from pythia.models.catalogue import DEMO_MODELS
 from pythia.models.setup import set_up
 from tests.support.scripted_ollama import silent_address
 
-REAL_MODEL = DEMO_MODELS["135m"].name
+REAL_MODEL = DEMO_MODELS["360m"].name
 _HOME = Path(platformdirs.user_cache_dir("pythia-tests"))
 
 

@@ -61,7 +61,7 @@ class Contents:
     embedders: list[Model]
     usage: Usage
     duration: str
-    # Other machines whose Ollama was sent notes for this study.
+    # Other machines whose Ollama was sent these notes.
     other_hosts: list[str]
 
     @property

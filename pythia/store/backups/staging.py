@@ -5,6 +5,7 @@ import base64
 import duckdb
 import pyarrow
 
+from pythia.detectors.detector import detector_id
 from pythia.errors import BadInput
 from pythia.store import (
     approvals,
@@ -23,12 +24,11 @@ from pythia.store.database import insert, migrate, rows, scratch_store
 from pythia.store.ownership import owned, schema
 
 _RESTORED_JOB = "This work was unfinished when it was backed up. Resume to carry on."
-# Ids end up in the names of folders, and a detector's id vouches for its content.
+# Ids end up in the names of folders.
 _BAD_IDS = """
     SELECT id FROM (
         SELECT id FROM datasets UNION ALL SELECT id FROM studies UNION ALL SELECT id FROM jobs
-    ) GROUP BY id HAVING count(*) > 1 OR NOT regexp_full_match(id, '[0-9a-f]{8,64}')
-    UNION ALL SELECT id FROM detectors WHERE id != sha256(detector)[:12]"""
+    ) GROUP BY id HAVING count(*) > 1 OR NOT regexp_full_match(id, '[0-9a-f]{8,64}')"""
 
 
 def stage(archive: Archive) -> dict[str, pyarrow.Table]:
@@ -83,7 +83,8 @@ def _check(dataset_id: str) -> None:
     for split in splits.splits(dataset_id):
         splits.sides(dataset_id, split)
     for (name,) in rows("SELECT id FROM detectors"):
-        detectors.detector(name)
+        if detector_id(detectors.detector(name)) != name:
+            raise damaged()
     for study in studies.all_studies():
         if study.plan.dataset != dataset_id or not study.plan.seeds:
             raise damaged()

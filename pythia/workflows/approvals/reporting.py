@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pythia.errors import BadInput
-from pythia.models.address import host_of, is_local
 from pythia.notes.corpus import Note
 from pythia.report.board.contents import Chapter, Contents, Source, Step
 from pythia.report.board.dossier import Dossier
 from pythia.report.board.rendering import render
 from pythia.report.board.subgroups import subgroup_tables
 from pythia.report.changes import word_changes
-from pythia.store import datasets, iterations, jobs, splits, studies, validations
+from pythia.store import audit, datasets, iterations, jobs, splits, studies, validations
 from pythia.store.database import now, transaction
 from pythia.store.datasets import Dataset
 from pythia.store.jobs import Usage
@@ -50,7 +49,6 @@ def _contents(study: Study) -> Contents:
         chapters = [_chapter(study, dossier, guard) for dossier in dossiers(found, guard)]
     detectors = [each.detector for each in found.validations.values()]
     usage = Usage(**{name: sum(getattr(job, name) for job in work) for name in Usage.model_fields})
-    hosts = {job.ollama_host for job in work if job.model_calls}
     return Contents(
         study=study,
         source=_source(dataset, notes, guard),
@@ -63,7 +61,7 @@ def _contents(study: Study) -> Contents:
         embedders=list(dict.fromkeys(each.embedder for each in detectors if each.embedder)),
         usage=usage,
         duration=duration(usage.seconds),
-        other_hosts=sorted({host_of(host) for host in hosts if not is_local(host)}),
+        other_hosts=audit.hosts_sent(study.plan.dataset),
     )
 
 

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Self
 
 from pythia.errors import PythiaError, Stopped
+from pythia.models.address import host_of, is_local
 from pythia.models.asking import StoredAsker
 from pythia.models.connection import connect
+from pythia.models.server import Server
 from pythia.settings import load_settings
-from pythia.store import jobs
+from pythia.store import audit, jobs
 from pythia.store.answers import StoredAnswers
 from pythia.store.jobs import Job, Usage
 from pythia.workflows.jobs.progress import Progress
@@ -43,8 +45,16 @@ class JobRun:
         self._save()
 
     @cached_property
+    def server(self) -> Server:
+        server, job = connect(), self.job
+        if not is_local(server.url):
+            audit.record(job.who, audit.SENT_ELSEWHERE, job.owner, job.subject, host_of(server.url))
+        return server
+
+    @cached_property
     def asker(self) -> StoredAsker:
-        return StoredAsker(connect(), self.answers, load_settings().parallel_requests, self.advance)
+        slots = load_settings().parallel_requests
+        return StoredAsker(self.server, self.answers, slots, self.advance)
 
     def begin(self, stage: str) -> None:
         self._progress.begin(stage)

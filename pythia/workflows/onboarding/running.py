@@ -4,7 +4,6 @@ from functools import partial
 from statistics import fmean
 
 from pythia.models.asking import StoredAsker
-from pythia.models.connection import connect
 from pythia.optimize.onboarding.ledger import Ledger
 from pythia.optimize.onboarding.loop import Run
 from pythia.optimize.onboarding.meter import Meter
@@ -22,7 +21,7 @@ def run_onboarding(run: JobRun) -> None:
     wanted = onboarding.onboarding(run.job.subject)
     brief = wanted.brief
     answers = TimedAnswers(run.answers, run.job.owner, brief.timing)
-    run.asker = StoredAsker(connect(), answers, on_progress=lambda *_: run.stop_if_asked())
+    run.asker = StoredAsker(run.server, answers, on_progress=lambda *_: run.stop_if_asked())
     meter = Meter(run.asker)
 
     run.begin("Timing the installed models")
