@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.large_clinic import fallible_reader, write_large_notes
-from pythia.store import datasets
+from pythia.store import datasets, studies
 from pythia.workflows.jobs.queue import job_now, jobs_of
 from pythia.workflows.studies.results import summary
 from tests.support.browser import open_browser, open_page, running_app, settle, visit
@@ -75,6 +75,14 @@ def watch_the_study(page, link: str, job_id: str) -> None:
         print(f"Live refresh while it writes: median {statistics.median(refreshes):.2f} s")
 
 
+def time_a_study(page, file: Path, rewrites: int) -> None:
+    print(f"pythia import: {command_seconds('import', file):.2f} s")
+    rounds = {"max_rewrites": rewrites, "max_rejections": rewrites + 1}
+    study = start(datasets.all_datasets()[0].id, shortcuts="on", **rounds)
+    with running_app() as link:
+        watch_the_study(page, link, jobs_of(study.id)[0].id)
+
+
 def time_pages(page, link: str) -> None:
     visit(page, link)
     page.evaluate(WATCH)
@@ -106,22 +114,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=400)
     parser.add_argument("--rewrites", type=int, default=7)
-    parser.add_argument("--home", type=Path, help="Keep the study in this new PYTHIA_HOME.")
+    parser.add_argument("--home", type=Path, help="Keep the study here, or use the one kept.")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, ScriptedOllama(fallible_reader) as ollama:
         folder, file = Path(name), Path(name, "notes.csv")
         os.environ |= {"PYTHIA_HOME": str(given.home or folder / "home")}
         os.environ |= {"OLLAMA_HOST": ollama.url, "PYTHIA_EXAMPLE_STUDY": ""}
         write_large_notes(file, given.notes)
-        print(f"pythia import: {command_seconds('import', file):.2f} s")
-        rounds = {"max_rewrites": given.rewrites, "max_rejections": given.rewrites + 1}
-        study = start(datasets.all_datasets()[0].id, shortcuts="on", **rounds)
         with open_browser() as browser, open_page(browser, []) as page:
-            with running_app() as link:
-                watch_the_study(page, link, jobs_of(study.id)[0].id)
+            if not studies.all_studies():
+                time_a_study(page, file, given.rewrites)
             with running_app() as link:
                 time_pages(page, link)
-        time_commands(folder, file, summary(study))
+        time_commands(folder, file, summary(studies.all_studies()[0]))
 
 
 if __name__ == "__main__":

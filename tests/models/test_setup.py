@@ -56,7 +56,7 @@ def test_the_command_installs_a_demo_model_by_size(ollama):
 
 
 def test_an_unknown_size_lists_the_known_ones():
-    with pytest.raises(BadInput, match=r"1\.7b, 360m, 135m"):
+    with pytest.raises(BadInput, match=r"1\.7b, 360m"):
         set_up(quietly, ["7b"])
 
 
@@ -66,7 +66,7 @@ def test_a_failed_download_gets_a_sentence(monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     with pytest.raises(ModelUnavailable, match="internet connection"):
-        set_up(quietly, ["135m"])
+        set_up(quietly, ["360m"])
 
 
 def test_only_blobs_that_no_model_uses_are_removed():

@@ -1,6 +1,7 @@
 """What happens as the server starts, whether by `pythia` or by `streamlit run`."""
 
 import html
+import importlib
 import logging
 import sys
 import threading
@@ -22,6 +23,8 @@ from pythia.workflows.studies.example import restore_example_once
 
 NAVIGATION = Path(__file__).parent.parent / "navigation.py"
 OPEN_BROWSER = "--open-browser"
+# These take seconds to import, which is better spent once at the start than on a click.
+_SLOW_LIBRARIES = ("pandas", "scipy.stats", "sklearn.linear_model", "plotly.graph_objects")
 
 
 def door_for(address: str) -> Door:
@@ -48,6 +51,8 @@ def prepare_server() -> Door:
         restore_example_once()
     except PythiaError as error:
         print(f"The example study is left out. {error}", file=sys.stderr)
+    for library in _SLOW_LIBRARIES:
+        importlib.import_module(library)
     return door
 
 
