@@ -10,13 +10,13 @@ from pythia.values import Value
 _CERTAIN = 0.02
 
 
-def _log_odds(signals: Signals) -> float:
+def log_odds(signals: Signals) -> float:
     belief = min(max(signals.belief or 0.0, _CERTAIN), 1 - _CERTAIN)
     return math.log(belief / (1 - belief))
 
 
 FEATURES: dict[str, tuple[Source, Callable[[Signals], float]]] = {
-    "answer": (Source.PROMPT, _log_odds),
+    "answer": (Source.PROMPT, log_odds),
     "affirmed": (Source.TERMS, lambda signals: min(signals.affirmed, 1)),
     "mentioned": (Source.TERMS, lambda signals: min(signals.mentioned, 1)),
     "similarity": (Source.SIMILARITY, lambda signals: signals.similarity),

@@ -21,12 +21,17 @@ class Harness(Value):
     effort: Effort = "off"
 
     @property
+    def excerpt(self) -> str:
+        if self.passages == 1:
+            return "the most relevant sentence"
+        return f"the {self.passages} most relevant sentences" if self.passages else "the note"
+
+    @property
     def shortcuts(self) -> list[str]:
         """The settings that can lose a positive, in words."""
         words = []
         if self.passages:
-            sentences = "sentence" if self.passages == 1 else f"{self.passages} sentences"
-            words.append(f"The model reads only the {sentences} most to the point.")
+            words.append(f"The model reads only {self.excerpt}.")
         if self.screening:
             words.append("The model skips notes in which nothing suggests the concept.")
         return words

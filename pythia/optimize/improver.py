@@ -19,6 +19,9 @@ from pythia.optimize.causes import cause_of
 from pythia.optimize.history import Critique
 from pythia.optimize.structured import filled, form_request
 
+# In characters. The cause of a miss is looked for in all of a note this short.
+_SHORT_NOTE = 400
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -28,8 +31,8 @@ class Mistake:
 
 
 class _Form(BaseModel):
+    quote: str = Field(max_length=120)
     reason: str = Field(max_length=200)
-    quote: str = Field(max_length=80)
 
 
 def critique(asker: Asker, mistakes: Sequence[Mistake]) -> list[Critique]:
@@ -43,10 +46,11 @@ def critique(asker: Asker, mistakes: Sequence[Mistake]) -> list[Critique]:
 
 def critique_request(mistake: Mistake, clues: Clues) -> Request:
     detector, name = mistake.detector, readable(mistake.detector.concept.name)
-    right, shows = ("Yes", "show") if mistake.missed else ("No", "could be mistaken for")
+    right, shows, do = ("Yes", "show", "do") if mistake.missed else ("No", "suggest", "do not")
     question = (
-        f'{question_of(detector)}\nThe right answer is {right}. Give JSON with "reason": why, in '
-        f'under 15 words, and "quote": the 2 to 6 words of the note that {shows} {name}.'
+        f'{question_of(detector)}\nThe right answer is {right}. Give JSON with "quote": the 2 to 6 '
+        f'words of the note that {shows} {name}, and "reason": one short sentence on why they {do} '
+        f"mean that the patient has {name}."
     )
     messages = about_note(_excerpt(mistake, clues), question)
     return form_request(detector.model, messages, _Form, max_tokens=130)
@@ -62,7 +66,7 @@ def locate(quote: str, text: str) -> Extent | None:
 def _excerpt(mistake: Mistake, clues: Clues) -> str:
     text, passages = mistake.note.text, mistake.detector.harness.passages
     room = room_for_text(mistake.detector.model)
-    if passages:
+    if passages and not (mistake.missed and len(text) <= _SHORT_NOTE):
         # A miss may lie just outside what the detector read.
         text = passages_of(text, clues, passages + 1 if mistake.missed else passages)
     elif len(text) > room:

@@ -2,10 +2,13 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from pythia.detectors.applying import Focus, read_signals
+from pythia.detectors.calibration import log_odds
 from pythia.models.messages import Asker
 from pythia.optimize.assessment import assess, gain
 from pythia.optimize.history import Assessment, Trial
@@ -38,6 +41,15 @@ class _Runner:
         weight = self.result.detector.weight
         return self.result.counts.merit(weight) > self.track.base.counts.merit(weight)
 
+    @property
+    def blurs(self) -> bool:
+        """Whether the model tells ordinary notes apart less well, whichever way it now leans."""
+        parent, shifts = self.track.base, defaultdict(list)
+        for index in set(self.read).difference(_sample(parent, self.candidate, heat=0)):
+            shift = log_odds(self.result.signals[index]) - log_odds(parent.signals[index])
+            shifts[parent.truth[index]].append(shift)
+        return len(shifts) == 2 and fmean(shifts[True]) < fmean(shifts[False])
+
 
 def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) -> None:
     fields = [[_Runner(t, each, (), t.base) for each in t.candidates] for t in tracks]
@@ -53,7 +65,7 @@ def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) 
             runner.running = runner.ahead
         run(1)
         for field in fields:
-            leader = _leader([each for each in field if each.running and not each.finished])
+            leader = _leader([r for r in field if r.running and not r.finished and not r.blurs])
             for runner in field:
                 runner.running = runner is leader and runner.gain > 0
     run(2)

@@ -82,7 +82,7 @@ def test_a_real_study_shows_its_parts_its_rewrites_and_its_rivals(study):
     later = run_study(study.plan.dataset, concepts=("cough",), shortcuts="on", max_rewrites=0)
     app = open_page("What decides")
     assert list(app.dataframe[0].value["Look"]) == [2]
-    for expected in ("most to the point", "Prompt only", "Without the model"):
+    for expected in ("most relevant sentences", "Prompt only", "Without the model"):
         assert expected in words(app)
     assert "Selected" in turn_to(app, "Rewrites").get("plotly_chart")[0].proto.spec
     compared = turn_to(app, "Other studies").table[0].value

@@ -65,9 +65,7 @@ class Dossier:
 
     @property
     def request(self) -> Request:
-        passages = self.detector.harness.passages
-        excerpt = f"the {counted(passages, 'most relevant sentence')}" if passages else "the note"
-        return request_for(self.detector, f"<{excerpt}>")
+        return request_for(self.detector, f"<{self.detector.harness.excerpt}>")
 
     @property
     def request_text(self) -> str:

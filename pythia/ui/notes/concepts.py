@@ -7,7 +7,8 @@ import streamlit as st
 
 from pythia.notes.catalogue import catalogue
 from pythia.notes.concept import Concept
-from pythia.report.wording import floor_warning, percent
+from pythia.report.wording import percent
+from pythia.stats.prevalence import below_floor
 from pythia.store import datasets
 from pythia.store.datasets import Dataset
 from pythia.ui.refusals import explaining
@@ -59,10 +60,10 @@ def concept_editor(dataset: Dataset) -> None:
 
 def _caution(tally: Tally) -> str:
     if tally.prevalence is None:
-        return "No note is labelled yet."
+        return "No labels yet"
     if not (tally.present and tally.absent):
-        return f"No note is labelled {'absent' if tally.present else 'present'} yet."
-    return floor_warning(tally.prevalence) or ""
+        return f"None {'absent' if tally.present else 'present'} yet"
+    return "Rare: under 5 %" if below_floor(tally.prevalence) else ""
 
 
 def _adding_form(dataset: Dataset) -> None:
