@@ -169,3 +169,29 @@ def test_poor_terms_and_similarity_do_not_drag_a_near_perfect_model_down(ollama,
     assert track.base.counts.errors <= 1
     calls = [track.base.detector.decide(each).call for each in track.base.signals]
     assert sum(call != right for call, right in zip(calls, truth, strict=True)) <= 1
+
+
+def test_a_wording_that_several_cases_share_becomes_a_term(ollama, loop):
+    ollama.reply = lambda body: "{}" if body.get("format") else sure(False)
+    wordings = ["Has a cough."] * 6 + ["Keeps barking."] * 4 + ["Feels well."] * 20
+    texts = [f"{wording} Visit {number}." for number, wording in enumerate(wordings)]
+    track, _ = loop(texts, [n < 10 for n in range(30)], sources=[Source.PROMPT, Source.TERMS])
+    assert "barking" in track.base.detector.concept.terms
+    assert track.base.counts.errors == 0
+
+
+@pytest.mark.parametrize("drop_early", [True, False])
+def test_an_edit_that_only_leans_towards_no_is_not_kept(ollama, loop, drop_early):
+    def reader(body):
+        note, question = note_and_question(body)
+        if body.get("format"):
+            return "{}"
+        return sure("ough" in note and question.count("Answer") == 1 and "signs" in question)
+
+    ollama.reply = reader
+    wordings = ["Has a cough."] * 30 + ["No cough."] * 4 + ["Feels well."] * 30
+    texts = [f"{wording} Visit {number}." for number, wording in enumerate(wordings)]
+    truth = [number < 30 for number in range(64)]
+    track, _ = loop(texts, truth, sources=[Source.PROMPT], max_rewrites=1, drop_early=drop_early)
+    assert track.decision.base == 0
+    assert (len(ollama.requests) < 2 * len(texts)) == drop_early
