@@ -66,12 +66,10 @@ def with_variants(task: Task, assessment: Assessment) -> dict[Method, Assessment
 
 
 def gain(new: Assessment, old: Assessment, inspired_by: Collection[str]) -> float:
-    """Above 0 only if `new` is no worse overall and better on those that did not inspire it."""
-    weight = new.detector.weight
-    if new.counts.merit(weight) < old.counts.merit(weight):
-        return new.counts.merit(weight) - old.counts.merit(weight)
-    fresh = [index for index, note in enumerate(new.note_ids) if note not in inspired_by]
-    change = _merit(new, fresh) - _merit(old, fresh)
+    """Above 0 only if `new` is better on all notes, and on those that did not inspire it."""
+    everything = range(len(new.note_ids))
+    fresh = [index for index in everything if new.note_ids[index] not in inspired_by]
+    change = min(_merit(new, notes) - _merit(old, notes) for notes in (everything, fresh))
     if not 0 <= change <= _NOISE:
         return change
     # With few positives the calls often tie, and the scores behind them tell more.

@@ -18,33 +18,27 @@ from pythia.optimize.task import Task
 
 _SENTENCES_SEARCHED = 3
 _LONGEST_TERM = 3
-_PHRASES_TRIED = 3
 _RUN_OF_WORDS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
-# A phrase that is in more of the other notes than this cannot mark the concept.
-_MOST_NEGATIVES = 0.04
+# Among so many phrases some mark cases by luck alone, as "work" might for cough.
+_LEAST_LIKENESS = 0.5
 
 
 def terms_to_add(
     asker: Asker, task: Task, detector: Detector, critiques: Sequence[Critique]
 ) -> list[Edit]:
-    """For each miss, the phrase most like the concept that some other note uses too.
-
-    The other notes' labels can veto a phrase but not put it first, so a gain there is a fair test.
-    """
+    """For each miss, phrases that are like the concept and that other cases use too."""
     notes = {note.id: note for note in task.notes}
     edits = []
     for each in critiques:
         if each.missed and each.cause is Cause.OTHER_WORDING:
             note = notes[each.note_id]
             found = dict.fromkeys(_phrases_near(asker, detector, note, each))
-            phrases = [phrase for phrase in found if _could_mark(task, phrase)]
+            phrases = [phrase for phrase in found if _marks_other_cases(task, phrase)]
             if phrases and detector.embedder:
                 likeness = likeness_of(asker, detector.embedder, detector.concept, phrases)
-                phrases = [phrases[index] for index in (-likeness).argsort(kind="stable")]
-            for phrase in phrases[:_PHRASES_TRIED]:
-                holding = _notes_holding(task, phrase)
-                if holding[True] > max(2 * holding[False], 1):
-                    edits.append(Edit("Add the term", phrase, frozenset([note.id])))
+                order = (-likeness).argsort(kind="stable")
+                phrases = [phrases[index] for index in order if likeness[index] >= _LEAST_LIKENESS]
+            edits += [Edit("Add the term", best, frozenset([note.id])) for best in phrases[:2]]
     return edits
 
 
@@ -74,10 +68,10 @@ def _phrases_near(asker: Asker, detector: Detector, note: Note, why: Critique) -
                         yield " ".join(phrase)
 
 
-def _could_mark(task: Task, phrase: str) -> bool:
+def _marks_other_cases(task: Task, phrase: str) -> bool:
     holding = _notes_holding(task, phrase)
-    few_negatives = holding[False] <= max(_MOST_NEGATIVES * task.truth.count(False), 2)
-    return len(phrase) > 2 and holding.total() > 1 and few_negatives
+    # The note that the phrase was taken from is no evidence for it.
+    return holding[True] - 1 >= max(2 * holding[False], 1)
 
 
 def _notes_holding(task: Task, term: str) -> Counter[bool]:

@@ -7,7 +7,8 @@ from pythia.ui.text import plain
 from pythia.workflows.jobs import queue
 from pythia.workflows.jobs.wording import activity, time_left
 
-REFRESH_SECONDS = 2
+# Each refresh takes processor time from a model that has no GPU.
+REFRESH_SECONDS = 3
 
 
 def job_panel(job: Job) -> None:

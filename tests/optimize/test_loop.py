@@ -174,7 +174,7 @@ def test_poor_terms_and_similarity_do_not_drag_a_near_perfect_model_down(ollama,
 def test_a_wording_that_several_cases_share_becomes_a_term(ollama, loop):
     critique = json.dumps({"quote": "barking", "reason": "That is a cough."})
     ollama.reply = lambda body: critique if body.get("format") else sure(False)
-    wordings = ["Has a cough."] * 6 + ["Keeps barking."] * 4 + ["Feels well."] * 20
+    wordings = ["Has a cough."] * 5 + ["Keeps barking."] * 5 + ["Feels well."] * 20
     texts = [f"{wording} Visit {number}." for number, wording in enumerate(wordings)]
     track, _ = loop(texts, [n < 10 for n in range(30)], sources=[Source.PROMPT, Source.TERMS])
     assert "barking" in track.base.detector.concept.terms
