@@ -35,9 +35,10 @@ if would_unblind(dataset.id, draft.plan.split):
         "A new split moves validation notes into development. That is recorded, and from then on "
         "results on these notes are marked exploratory."
     )
-st.markdown(f"This study should take **{draft.estimate}**.")
-if shortcuts := draft.plan.seeds[0].harness.shortcuts:
-    st.caption(f"{' '.join(shortcuts)} Validation counts any case that this loses.")
-if st.button("Start the study", type="primary"):
+cost, action = st.columns([4, 1], vertical_alignment="center")
+cost.markdown(f"This study should take **{draft.estimate}**, depending on the rewrites.")
+if action.button("Start the study", type="primary", width="stretch"):
     select(study=start_study(draft).id, concept=draft.plan.concepts[0])
     go_to("live")
+if shortcuts := draft.plan.seeds[0].harness.shortcuts:
+    st.caption(f"{' '.join(shortcuts)} Validation counts any case that this loses.")
