@@ -26,7 +26,7 @@ from pythia.workflows.models import ReadyModel, best_first, ready_model
 from pythia.workflows.studies.estimate import Estimate, estimate
 from pythia.workflows.studies.material import Material
 
-# The only model with which the shortcuts were measured to cost nothing (docs/benchmarks.md).
+# The only model with which the shortcuts were measured (docs/benchmarks.md).
 _MEASURED_WITH_SHORTCUTS = "pythia-demo:1.7b"
 _CAUTIOUS_PASSAGES = 3
 
