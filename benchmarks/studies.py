@@ -15,6 +15,7 @@ from pythia.notes.reading.reader import Source, read_corpus
 from pythia.notes.splitting import folds
 from pythia.optimize.graph import optimize
 from pythia.optimize.track import Track
+from pythia.settings import load_settings
 from pythia.store import datasets, labels
 from pythia.store.answers import StoredAnswers
 from pythia.store.splits import SHARED
@@ -54,7 +55,7 @@ def resuming_asker() -> Iterator[StoredAsker]:
             saved = time.monotonic()
 
     try:
-        yield StoredAsker(connect(), answers, on_progress=save)
+        yield StoredAsker(connect(), answers, load_settings().parallel_requests, save)
     finally:
         answers.flush()
 
