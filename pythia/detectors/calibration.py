@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+from scipy.special import expit
+
 from pythia.detectors.signals import Signals, Source
 from pythia.values import Value
 
@@ -42,8 +44,12 @@ class Calibration(Value):
         total = self.intercept + sum(
             weight * FEATURES[name][1](signals) for name, weight in self.weights.items()
         )
-        return (1 + math.tanh(total / 2)) / 2
+        return float(expit(total))
 
     def cutoff(self, weight: float) -> float:
-        """With a class-balanced score, M(weight) is highest when flagging above 1 − weight."""
-        return min(max(1 - weight, self.lowest_cutoff), self.highest_cutoff)
+        return cutoff_for(weight, self.lowest_cutoff, self.highest_cutoff)
+
+
+def cutoff_for(weight: float, lowest: float, highest: float) -> float:
+    """With a class-balanced score, M(weight) is highest when flagging above 1 − weight."""
+    return min(max(1 - weight, lowest), highest)

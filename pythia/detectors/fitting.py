@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from pythia.detectors.calibration import FEATURES, Calibration
@@ -40,7 +41,7 @@ def fit_calibration(
     weights, intercept = _logistic(*_with_imagined_positive(table, present, names))
     if not weights.any():
         return fallback
-    scores = (1 + np.tanh((table @ weights + intercept) / 2)) / 2
+    scores = expit(table @ weights + intercept)
     lowest, highest = _useful_cutoffs(scores, present)
     # A detector that asks the model keeps the answer in its formula even at no weight, so that
     # a note the model cannot answer is still reported as unanswered.

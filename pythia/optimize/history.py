@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from pythia.detectors.calibration import cutoff_for
 from pythia.detectors.detector import Detector
 from pythia.detectors.finding import Extent
 from pythia.detectors.signals import Signals
@@ -79,8 +80,8 @@ class Assessment(Value):
 
     def calls_at(self, weight: float) -> tuple[Call, ...]:
         return tuple(
-            None if score is None else score > min(max(1 - weight, lowest), highest)
-            for score, (lowest, highest) in zip(self.scores, self.cutoff_ranges, strict=True)
+            None if score is None else score > cutoff_for(weight, *limits)
+            for score, limits in zip(self.scores, self.cutoff_ranges, strict=True)
         )
 
     @property

@@ -1,30 +1,21 @@
 """The paper's method: critique every error of one kind, then rewrite the whole prompt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from pythia.detectors.applying import Focus, read_signals
+from pythia.detectors.applying import read_signals
 from pythia.detectors.prompt import Prompt
-from pythia.models.messages import Asker
-from pythia.notes.patient_text import PatientText
 from pythia.optimize.assessment import assess
 from pythia.optimize.controller import wants_sensitivity
-from pythia.optimize.history import Rules, Trial
+from pythia.optimize.history import Trial
 from pythia.optimize.improver import Mistake
 from pythia.optimize.summarizer import rewrite_request, rewritten
-from pythia.optimize.track import Candidate, Track
+from pythia.optimize.track import Candidate, Strategy, Track
 from pythia.optimize.verification import leak_in
 
 _EDIT = "Rewrite the whole prompt"
 
 
-@dataclass(frozen=True)
-class Published:
-    asker: Asker
-    rules: Rules
-    check: PatientText
-    focus: Focus
-
+class Published(Strategy):
     def mistakes(self, track: Track) -> list[Mistake]:
         base = track.base
         missed = wants_sensitivity(base.counts, self.rules)

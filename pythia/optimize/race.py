@@ -26,15 +26,12 @@ class _Runner:
     # The notes that it has read, and its result with the parent's signals for the rest.
     read: Sequence[int]
     result: Assessment
+    gain: float = 0.0
     running: bool = True
 
     @property
     def finished(self) -> bool:
         return len(self.read) == len(self.track.task.notes)
-
-    @property
-    def gain(self) -> float:
-        return gain(self.result, self.track.base, self.candidate.inspired_by)
 
     @property
     def ahead(self) -> bool:
@@ -81,6 +78,7 @@ def _run(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> N
         new = dict(zip(runner.read, found, strict=True))
         signals = [new.get(index, old) for index, old in enumerate(runner.track.base.signals)]
         runner.result = assess(runner.track.task, runner.candidate.detector, signals)
+        runner.gain = gain(runner.result, runner.track.base, runner.candidate.inspired_by)
 
 
 def _sample(parent: Assessment, candidate: Candidate, heat: int) -> Sequence[int]:

@@ -1,11 +1,15 @@
 """One concept's state inside the graph, and what the graph's steps have in common."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from pythia.detectors.applying import Focus
 from pythia.detectors.detector import Detector
-from pythia.optimize.history import Action, Assessment, Critique, Decision, Iteration, Trial
+from pythia.models.messages import Asker
+from pythia.notes.patient_text import PatientText
+from pythia.optimize.history import Action, Assessment, Critique, Decision, Iteration, Rules, Trial
 from pythia.optimize.improver import Mistake
 from pythia.optimize.task import Task
 
@@ -63,15 +67,24 @@ class Track:
         self.critiques, self.candidates, self.trials = [], [], []
 
 
-class Strategy(Protocol):
+@dataclass(frozen=True)
+class Strategy(ABC):
     """The three places where `published` and `weighted` differ, besides the controller."""
 
+    asker: Asker
+    rules: Rules
+    check: PatientText
+    focus: Focus
+
+    @abstractmethod
     def mistakes(self, track: Track) -> list[Mistake]:
         """The errors that the Improver is to explain."""
 
+    @abstractmethod
     def propose(self, tracks: Sequence[Track]) -> None:
         """Turn each track's critiques into candidates."""
 
+    @abstractmethod
     def score(self, tracks: Sequence[Track]) -> None:
         """Turn each track's candidates into its next iteration."""
 

@@ -1,21 +1,17 @@
 """Our method: several small edits a round, aimed at the costliest causes of error."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain, groupby, zip_longest
 
-from pythia.detectors.applying import Focus
 from pythia.detectors.signals import Source
-from pythia.models.messages import Asker
-from pythia.notes.patient_text import PatientText
 from pythia.optimize.causes import costliest_groups
 from pythia.optimize.edits import Edit, remedies
-from pythia.optimize.history import Critique, Rules, Trial
+from pythia.optimize.history import Critique, Trial
 from pythia.optimize.improver import Mistake
 from pythia.optimize.race import race
 from pythia.optimize.summarizer import rule_request, written_rule
 from pythia.optimize.term_edits import terms_to_add, terms_to_drop
-from pythia.optimize.track import Candidate, Track
+from pythia.optimize.track import Candidate, Strategy, Track
 from pythia.optimize.verification import objection_to
 
 _GROUPS = 2
@@ -25,13 +21,7 @@ _PROMPT_EDITS = 3
 _TERM_EDITS = 4
 
 
-@dataclass(frozen=True)
-class Weighted:
-    asker: Asker
-    rules: Rules
-    check: PatientText
-    focus: Focus
-
+class Weighted(Strategy):
     def mistakes(self, track: Track) -> list[Mistake]:
         base = track.base
         truth = dict(zip(base.note_ids, base.truth, strict=True))

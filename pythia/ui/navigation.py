@@ -39,11 +39,7 @@ st.set_page_config(page_icon=ASSETS / "favicon.svg", layout="wide")
 st.logo(ASSETS / "logo.svg", icon_image=ASSETS / "favicon.svg", size="large")
 
 pages = {
-    group: [
-        st.Page(APP_ROOT / "pages" / file, title=title)
-        for file, title in titles.items()
-        if (APP_ROOT / "pages" / file).exists()
-    ]
+    group: [st.Page(APP_ROOT / "pages" / file, title=title) for file, title in titles.items()]
     for group, titles in MENU.items()
 }
 

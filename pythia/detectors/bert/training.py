@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from pythia.detectors.bert.network import Network, Recipe, load_tokenizer, recipe_for
 from pythia.detectors.bert.windows import Example, Window, cut_windows, span_examples
@@ -168,5 +169,4 @@ def _balanced_loss(truth: Sequence[bool], log_odds: Sequence[float]) -> float:
 
 
 def _finding(log_odds: float, window: Window) -> Finding:
-    score = (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, safe from overflow
-    return Finding(log_odds > 0, score, window.extent if log_odds > 0 else None)
+    return Finding(log_odds > 0, float(expit(log_odds)), window.extent if log_odds > 0 else None)
