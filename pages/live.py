@@ -10,23 +10,29 @@ from pythia.ui.links import next_step
 from pythia.ui.selection import choose_study_and_concept
 from pythia.ui.study.course import show_course, show_overview
 from pythia.ui.text import plain
-from pythia.workflows.studies.course import Snapshot, replayed, snapshot
+from pythia.workflows.studies.course import Pulse, Snapshot, pulse, replayed, snapshot
 from pythia.workflows.studies.titles import study_caption
 
 
-def show(study: Study, now: Snapshot) -> None:
+@st.fragment(run_every=REFRESH_SECONDS)
+def follow(study: Study, drawn: Pulse) -> None:
+    """Only the progress is redrawn, until a round ends."""
+    now = pulse(study)
+    if not now.active or now.iterations != drawn.iterations:
+        st.rerun()
     for job in now.jobs:
         show_job(job)
-    show_overview(study.plan.concepts, now.latest)
-    show_course(study, now.course)
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def follow(study: Study, concept: str) -> None:
-    now = snapshot(study, concept)
-    if not now.active:
-        st.rerun()
-    show(study, now)
+def show_ending(ended: Pulse, replaying: str) -> None:
+    if ended.finished:
+        status, action = st.columns([6, 1], vertical_alignment="center")
+        status.success("The loop has finished. Compare has the results on validation notes.")
+        if action.button("Replay", width="stretch"):
+            st.session_state[replaying] = time.monotonic()
+            st.rerun()
+    for job in ended.jobs:
+        show_job(job)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -46,18 +52,15 @@ study, concept = choose_study_and_concept()
 st.caption(plain(study_caption(study)))
 now, replaying = snapshot(study, concept), f"replay of {study.id} began"
 
-if now.active:
-    follow(study, concept)
-elif replaying in st.session_state:
+if replaying in st.session_state and not now.pulse.active:
     replay(study, now, replaying)
 else:
-    if now.finished:
-        status, action = st.columns([6, 1], vertical_alignment="center")
-        status.success("The loop has finished. Compare has the results on validation notes.")
-        if action.button("Replay", width="stretch"):
-            st.session_state[replaying] = time.monotonic()
-            st.rerun()
-    show(study, now)
+    if now.pulse.active:
+        follow(study, now.pulse)
+    else:
+        show_ending(now.pulse, replaying)
+    show_overview(study.plan.concepts, now.latest)
+    show_course(study, now.course)
 
 for name, reason in study.plan.left_out.items():
     st.caption(plain(f"Left out {name}: {reason}"))

@@ -52,6 +52,7 @@ def is_known(column_name: str) -> bool:
     return bool(_matches(_tidy(column_name)))
 
 
+@cache
 def readable(column_name: str) -> str:
     """The name as it would stand in a sentence, with known abbreviations spelt out."""
     name = _tidy(column_name)

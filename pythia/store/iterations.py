@@ -39,6 +39,11 @@ def latest(study_id: str) -> dict[str, Iteration]:
     return {name: Iteration.model_validate_json(value) for name, value in rows(query, study_id)}
 
 
+def count(study_id: str) -> int:
+    [(stored,)] = rows("SELECT count(*) FROM iterations WHERE study = ?", study_id)
+    return int(stored)
+
+
 def assessment(study_id: str, concept: str, number: int) -> Assessment:
     query = "SELECT assessment FROM iterations WHERE study = ? AND concept = ? AND number = ?"
     [(value,)] = rows(query, study_id, concept, number)

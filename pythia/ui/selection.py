@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pythia.notes.catalogue import readable
 from pythia.store import datasets, studies
+from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
 from pythia.store.studies import Study
 from pythia.ui.links import nothing_yet
@@ -46,10 +47,12 @@ def choose_dataset(place: DeltaGenerator | None = None) -> Dataset:
 
 
 def choose_study(place: DeltaGenerator | None = None) -> Study:
-    known = studies.all_studies()
+    with transaction():
+        known = studies.all_studies()
+        titles = study_titles(known)
     if not known:
         nothing_yet("There is no study yet.", "Start a study", "new_study")
-    chosen = choose("study", "Study", study_titles(known), place)
+    chosen = choose("study", "Study", titles, place)
     return next(each for each in known if each.id == chosen)
 
 

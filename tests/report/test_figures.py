@@ -1,5 +1,6 @@
 import re
 
+import plotly.graph_objects as go
 import pytest
 
 from pythia.report.figures.displacement import displacement
@@ -47,7 +48,7 @@ def test_every_concept_can_be_clicked_in_a_few_traces(draw, concepts):
     results = made_up_results(concepts, notes=100)
     figure = draw(results)
     assert {point[0] for point in clickable(figure)} == {result.concept for result in results}
-    assert len(figure.data) < 50
+    assert len(go.Figure(figure.to_dict()).data) < 50  # Plotly checks every property here
 
 
 @every_figure

@@ -48,7 +48,8 @@ def figure(traces: Sequence[Spec], plot_height: float, **layout: Any) -> go.Figu
             "itemdoubleclick": False,
         },
     }
-    return go.Figure(data=list(traces), layout=shared | layout)
+    # Plotly's check of every property would take longer than the rest of a page.
+    return go.Figure(data=list(traces), layout=shared | layout, _validate=False)
 
 
 def nothing_to_draw(reason: str) -> go.Figure:

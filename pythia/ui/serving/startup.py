@@ -1,8 +1,10 @@
 """What happens as the server starts, whether by `pythia` or by `streamlit run`."""
 
+import gc
 import html
 import importlib
 import logging
+import pkgutil
 import sys
 import threading
 import webbrowser
@@ -12,6 +14,7 @@ from pathlib import Path
 
 from streamlit import config
 
+from pythia import ui
 from pythia.errors import BadInput, PythiaError
 from pythia.paths import home
 from pythia.ui.serving.department import Department, provider_file
@@ -23,8 +26,6 @@ from pythia.workflows.studies.example import restore_example_once
 
 NAVIGATION = Path(__file__).parent.parent / "navigation.py"
 OPEN_BROWSER = "--open-browser"
-# These take seconds to import, which is better spent once at the start than on a click.
-_SLOW_LIBRARIES = ("pandas", "scipy.stats", "sklearn.linear_model", "plotly.graph_objects")
 
 
 def door_for(address: str) -> Door:
@@ -51,9 +52,17 @@ def prepare_server() -> Door:
         restore_example_once()
     except PythiaError as error:
         print(f"The example study is left out. {error}", file=sys.stderr)
-    for library in _SLOW_LIBRARIES:
-        importlib.import_module(library)
+    _import_ahead()
     return door
+
+
+def _import_ahead() -> None:
+    """Imports take seconds, which are better spent once at the start than on a click."""
+    for module in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}."):
+        if not module.name.endswith(f".{NAVIGATION.stem}"):
+            importlib.import_module(module.name)
+    # Streamlit collects garbage after every run, and need not go through all of this each time.
+    gc.freeze()
 
 
 @asynccontextmanager

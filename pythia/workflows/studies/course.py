@@ -55,11 +55,11 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Pulse:
+    """The little that must be read to know whether a running study has news."""
+
     jobs: list[Job]
-    course: Course
-    # Each concept's latest round; a concept whose seed is still being scored has none.
-    latest: dict[str, Iteration]
+    iterations: int
 
     @property
     def active(self) -> bool:
@@ -69,19 +69,29 @@ class Snapshot:
     def finished(self) -> bool:
         return all(job.state is State.DONE for job in self.jobs if job.kind == "study")
 
+
+@dataclass(frozen=True)
+class Snapshot:
+    pulse: Pulse
+    course: Course
+    # Each concept's latest round; a concept whose seed is still being scored has none.
+    latest: dict[str, Iteration]
+
     @property
     def rounds(self) -> int:
         """Of the concept in view, the seed's included."""
         return sum(not each.by_clinician for each in self.course.history)
 
 
+def pulse(study: Study) -> Pulse:
+    with transaction():
+        return Pulse(main_jobs(jobs_of(study.id)), iterations.count(study.id))
+
+
 def snapshot(study: Study, concept: str) -> Snapshot:
     with transaction():
-        return Snapshot(
-            main_jobs(jobs_of(study.id)),
-            Course(iterations.history(study.id, concept)),
-            iterations.latest(study.id),
-        )
+        course = Course(iterations.history(study.id, concept))
+        return Snapshot(pulse(study), course, iterations.latest(study.id))
 
 
 def replayed(whole: Snapshot, seconds: float) -> tuple[Course, float]:
