@@ -21,11 +21,11 @@ from pythia.workflows.onboarding.wording import (
 st.title("Fit to hardware")
 st.caption("Say how many notes you have and how long you can wait. Pythia finds what fits.")
 
-left, middle, right = st.columns(3)
+left, right = st.columns([2, 1])
 dataset = choose_dataset(left)
 if not (concepts := list(datasets.concepts(dataset.id))):
     nothing_yet("These notes have no labels yet.", "Label some notes", "label")
-concept = choose_concept(concepts, middle)
+concept = choose_concept(concepts, right)
 searches = [each for each in onboarding.onboardings(dataset.id) if each.brief.concept == concept]
 
 with st.expander("New search" if searches else "Your time budget", expanded=not searches):
@@ -37,7 +37,7 @@ if not searches:
     )
     st.stop()
 
-now = standing(choose("search", "Search", {s.id: onboarding_title(s) for s in searches}, right))
+now = standing(choose("search", "Search", {s.id: onboarding_title(s) for s in searches}, None))
 if now.job.active:
     follow_search(now.onboarding.id)
     st.stop()

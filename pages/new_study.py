@@ -9,6 +9,7 @@ from pythia.ui.text import plain
 from pythia.workflows.datasets.importing import stored_tallies
 from pythia.workflows.datasets.splitting import would_unblind
 from pythia.workflows.studies.planning import available_models, draft_study, start_study
+from pythia.workflows.studies.shortcuts import shortcuts_in_words
 
 st.title("New study")
 st.caption("Three quarters of the notes teach the detector. The rest are kept back to test it.")
@@ -40,5 +41,5 @@ cost.markdown(f"This study should take **{draft.estimate}**, depending on the re
 if action.button("Start the study", type="primary", width="stretch"):
     select(study=start_study(draft).id, concept=draft.plan.concepts[0])
     go_to("live")
-if shortcuts := draft.plan.seeds[0].harness.shortcuts:
+if shortcuts := shortcuts_in_words(draft.plan.seeds):
     st.caption(f"{' '.join(shortcuts)} Validation counts any case that this loses.")

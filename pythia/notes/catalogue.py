@@ -21,7 +21,7 @@ _SUFFIX = re.compile(
 )
 _BRACKETED = re.compile(r"(.+?) ?[(\[](.+)[)\]]")
 _CONJUNCTION = re.compile(r",? (?:and/or|and|or) | ?[/&,] ?", re.IGNORECASE)
-# In "joint pain or swelling" the swelling is the joint's.
+# "Joint pain or swelling" names the site once, and "joint or muscle pain" the finding.
 _TAKES_A_SITE = ("pain", "swelling")
 
 
@@ -117,6 +117,9 @@ def _parts(name: str) -> list[tuple[str, _Entry]]:
     site, _, finding = first.rpartition(" ")
     if finding.casefold() in _TAKES_A_SITE:
         others = [f"{site} {part}" if part.casefold() in _TAKES_A_SITE else part for part in others]
+    last_finding = name.rpartition(" ")[2]
+    if last_finding.casefold() in _TAKES_A_SITE and not _entry(first):
+        first = f"{first} {last_finding}"
     known = [(part.strip(), entry) for part in (first, *others) if (entry := _entry(part))]
     return known if len(known) == 1 + len(others) else []
 

@@ -14,6 +14,8 @@ from pythia.notes.catalogue import readable
 from pythia.optimize.history import Critique
 from pythia.optimize.structured import filled, form_request
 
+_OPENING = "Answer {} if"
+
 
 class _Rewrite(BaseModel):
     prompt: str = Field(max_length=600)
@@ -39,7 +41,7 @@ def rule_request(detector: Detector, critiques: Sequence[Critique], step: int) -
     answer = "Yes" if critiques[0].missed else "No"
     task = (
         "\nWrite one short rule, for any patient, that prevents such errors. "
-        f'Begin it with "Answer {answer} if". Reply in JSON with "rule".'
+        f'Begin it with "{_OPENING.format(answer)}". Reply in JSON with "rule".'
     )
     return form_request(detector.model, _briefing(detector, critiques, task), _Rule, 60, step)
 
@@ -51,9 +53,9 @@ def rewritten(reply: Reply) -> Prompt | None:
 
 def written_rule(reply: Reply) -> str | None:
     form = filled(_Rule, reply)
-    # A small model may write a template, with braces for blanks that nobody fills.
+    # A small model may write a template with braces for blanks, or stop after "Answer No if".
     words = form.rule.rstrip(". ").split() if form and "{" not in form.rule else []
-    return " ".join(words) + "." if words else None
+    return " ".join(words) + "." if len(words) > len(_OPENING.split()) else None
 
 
 def _briefing(detector: Detector, critiques: Sequence[Critique], task: str) -> list[Message]:

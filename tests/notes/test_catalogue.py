@@ -62,6 +62,7 @@ def test_a_column_gets_its_entry_and_keeps_its_own_name(column, entry):
         ("fever/chills", "fever", "chills"),
         ("fever and/or chills", "fever", "chills"),
         ("joint pain or swelling", "joint pain", "joint swelling"),
+        ("neck or back pain", "neck pain", "back pain"),
     ],
 )
 def test_a_name_made_of_known_parts_merges_them(column, first, second):

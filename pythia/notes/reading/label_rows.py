@@ -60,7 +60,7 @@ class LabelBook:
             default = False if self._choices.blank_is_absent else None
             every = ((note_id, stated.get(note_id, default)) for note_id in self._raw_texts)
             labels[concept] = {note_id: label for note_id, label in every if label is not None}
-            if labels[concept] and all(labels[concept].values()) and default is None:
+            if 0 < len(labels[concept]) < len(self._raw_texts) and all(labels[concept].values()):
                 self._remarks.add(
                     "No note is labelled absent for these concepts, as a blank is unlabelled "
                     "unless you say that it means absent (--blank-is-absent)",

@@ -89,7 +89,7 @@ class Dossier:
         return (
             f"A note is flagged when its score is above {detector.cutoff:.2f}. That puts "
             f"{percent(detector.weight)} of the weight on finding cases, and the rest on "
-            f"avoiding false alarms. The score rests on {detector.basis}."
+            f"avoiding false alarms. The score rests on: {detector.basis}."
         )
 
     @property

@@ -4,11 +4,12 @@ import streamlit as st
 
 from pythia.report.board.dossier import Dossier
 from pythia.report.style import method_name
-from pythia.report.wording import OUTCOME_NAMES, counted, percent, rate_text, verdict_reason
+from pythia.report.wording import OUTCOME_NAMES, counted, percent, verdict_reason
 from pythia.stats.counts import Counts
 from pythia.stats.rates import rates_of
 from pythia.stats.results import Method
 from pythia.stats.verdict import Outcome
+from pythia.ui.cells import rate_cell
 from pythia.ui.links import next_step
 from pythia.ui.text import changes_box, plain, text_box
 from pythia.workflows.approvals.reviewing import Review
@@ -68,13 +69,13 @@ def show_evidence(review: Review) -> None:
         rows.append(
             {
                 "Method": plain(name),
-                "Cases found": rate_text(rates.sensitivity),
-                "Others cleared": rate_text(rates.specificity),
+                "Cases found": rate_cell(rates.sensitivity),
+                "Others cleared": rate_cell(rates.specificity),
             }
         )
     st.table(rows, border="horizontal", hide_index=True)
-    for caution in dossier.cautions:
-        st.warning(plain(caution))
+    if dossier.cautions:
+        st.warning("\n\n".join(map(plain, dossier.cautions)))
     if review.objection:
         st.warning(f"This detector cannot be exported or reported in full: {review.objection}.")
     st.markdown("**Errors**")

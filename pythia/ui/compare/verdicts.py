@@ -11,9 +11,9 @@ from pythia.report.comparison import detectors_table
 from pythia.report.tables import summary_table
 from pythia.report.wording import METRIC_NAMES, OUTCOME_NAMES, counted, percent
 from pythia.stats.prevalence import PREVALENCE_FLOOR, below_floor
-from pythia.stats.rates import Rate
 from pythia.stats.results import Method
 from pythia.stats.verdict import Outcome
+from pythia.ui.cells import rate_cell, two_lines
 from pythia.ui.compare.showing import offer
 from pythia.ui.text import plain
 from pythia.workflows.studies.comparing import BEST_FIRST, Advice, Comparison
@@ -72,14 +72,14 @@ def _row(advice: Advice, method: str) -> dict[str, str]:
     verdict = advice.verdict
     marks = " · ".join(words for _, words in _marks(advice))
     return {
-        "Concept": _two_lines(f"**{plain(advice.result.concept)}**", marks),
+        "Concept": two_lines(f"**{plain(advice.result.concept)}**", marks),
         "Best choice": f"**{plain(method)}**",
-        "Verdict": _two_lines(
+        "Verdict": two_lines(
             _BADGES[verdict.outcome].format(OUTCOME_NAMES[verdict.outcome]),
             wording.verdict_hint(verdict),
         ),
-        METRIC_NAMES["sensitivity"]: _rate(verdict.sensitivity),
-        METRIC_NAMES["specificity"]: _rate(verdict.specificity),
+        METRIC_NAMES["sensitivity"]: rate_cell(verdict.sensitivity),
+        METRIC_NAMES["specificity"]: rate_cell(verdict.specificity),
     }
 
 
@@ -93,17 +93,6 @@ def _marks(advice: Advice) -> Iterator[tuple[str, str]]:
         yield "look", f"look {advice.validation.look}"
     if unanswered := advice.result.validation.counts(Method.PYTHIA).unanswered:
         yield "unanswered", f"{unanswered:,} unanswered"
-
-
-def _rate(rate: Rate) -> str:
-    if rate.value is None:
-        return wording.DASH
-    likely = f"{percent(rate.value)}, likely {wording.range_text(rate)}"
-    return _two_lines(f"**{wording.counts_text(rate)}**", likely)
-
-
-def _two_lines(first: str, second: str) -> str:
-    return f"{first}  \n:gray[{second}]" if second else first
 
 
 def _for_export(comparison: Comparison) -> pd.DataFrame:

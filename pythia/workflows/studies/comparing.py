@@ -17,6 +17,7 @@ from pythia.store.studies import Study
 from pythia.store.validations import BertResult, Validation
 from pythia.workflows.studies.course import Course
 from pythia.workflows.studies.results import StudyResults, study_results
+from pythia.workflows.studies.shortcuts import shortcuts_in_words
 from pythia.workflows.studies.titles import model_title
 
 BEST_FIRST = (Outcome.MEETS, Outcome.NOT_ENOUGH_EVIDENCE, Outcome.FALLS_SHORT)
@@ -70,8 +71,8 @@ class Comparison:
     @property
     def cautions(self) -> list[str]:
         """What holds for the study as a whole, and belongs above every figure."""
-        shortcuts = (s for v in self.validations.values() for s in v.detector.harness.shortcuts)
-        words, concepts = list(dict.fromkeys(shortcuts)), len(self.validations)
+        concepts = len(self.validations)
+        words = shortcuts_in_words([each.detector for each in self.validations.values()])
         if datasets.dataset(self.study.plan.dataset).synthetic:
             words.append("The notes are synthetic and model-written.")
         if changed := sum(each.exploratory for each in self.validations.values()):

@@ -1,6 +1,6 @@
 """How many requests and minutes a study should take, from the probe's timings."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 from pythia.detectors.probe import Probe
@@ -58,21 +58,21 @@ def estimate(material: Material, probe: Probe) -> Estimate:
 
 
 def _one_pass(material: Material, side: Side, probe: Probe) -> Cost:
-    harness = material.plan.seeds[0].harness
-    questions = Counter(
-        note.text for concept in material.plan.concepts for note in material.on(side, concept)[0]
-    )
+    calls = characters = 0.0
     # A whole note is read once for all its questions; passages differ from concept to concept.
-    characters = sum(
-        count * min(len(text), harness.passages * _PASSAGE_CHARACTERS)
-        if harness.passages
-        else len(text)
-        for text, count in questions.items()
-    )
-    calls = questions.total()
+    read_whole: dict[str, float] = defaultdict(float)
+    for seed in material.plan.seeds:
+        passages = seed.harness.passages
+        share = _SHARE_NOT_SCREENED_OUT if seed.harness.screening else 1.0
+        for note in material.on(side, seed.concept.name)[0]:
+            calls += share
+            if passages:
+                characters += share * min(len(note.text), passages * _PASSAGE_CHARACTERS)
+            else:
+                read_whole[note.text] += share
+    characters += sum(len(text) * min(share, 1) for text, share in read_whole.items())
     characters += calls * _QUESTION_CHARACTERS
-    cost = Cost(calls, calls * probe.seconds_per_request + characters * probe.seconds_per_character)
-    return cost * _SHARE_NOT_SCREENED_OUT if harness.screening else cost
+    return Cost(calls, calls * probe.seconds_per_request + characters * probe.seconds_per_character)
 
 
 def _between(least: str, most: str) -> str:

@@ -1,6 +1,6 @@
 """From a user's choices to a frozen plan, and from a plan to a queued study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pythia.detectors.detector import Detector
@@ -12,6 +12,7 @@ from pythia.models.connection import find_server
 from pythia.models.messages import Model
 from pythia.notes.catalogue import concept_for
 from pythia.notes.concept import Concept
+from pythia.notes.corpus import Side
 from pythia.notes.splitting import why_unusable
 from pythia.optimize.history import Rules
 from pythia.store import datasets, jobs, labels, splits, studies
@@ -25,10 +26,11 @@ from pythia.workflows.jobs.queue import enqueue, jobs_of
 from pythia.workflows.models import ReadyModel, best_first, ready_model
 from pythia.workflows.studies.estimate import Estimate, estimate
 from pythia.workflows.studies.material import Material
-
-# The only model with which the shortcuts were measured (docs/benchmarks.md).
-_MEASURED_WITH_SHORTCUTS = "pythia-demo:1.7b"
-_CAUTIOUS_PASSAGES = 3
+from pythia.workflows.studies.shortcuts import (
+    MEASURED_MODEL,
+    with_every_shortcut,
+    with_safe_shortcuts,
+)
 
 
 class StudyChoices(Value):
@@ -70,16 +72,19 @@ def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:
         raise BadInput(f"No concept can be studied yet. {told}")
 
     ready = ready_model(choices.model)
-    plan = Plan(
+    outline = Plan(
         dataset=dataset_id,
         label_version=version,
         split=split,
         rules=choices.rules,
-        seeds=tuple(_seed(c, ready, choices) for c in concepts.values() if c.name not in left_out),
+        seeds=(),
         sources=_sources(ready.embedder, choices),
         left_out=left_out,
     )
-    return Draft(plan, estimate(Material(plan, notes, given, sides), ready.probe), ready.calls)
+    material = Material(outline, notes, given, sides)
+    usable = [concept for name, concept in concepts.items() if name not in left_out]
+    plan = outline.but(seeds=tuple(_seed(each, ready, choices, material) for each in usable))
+    return Draft(plan, estimate(replace(material, plan=plan), ready.probe), ready.calls)
 
 
 def start_study(draft: Draft) -> Study:
@@ -114,9 +119,11 @@ def _chosen(known: dict[str, Concept], wanted: tuple[str, ...]) -> dict[str, Con
     return {name: known[name] for name in filter(None, names)} or known
 
 
-def _seed(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Detector:
-    harness = _harness(concept, ready, choices)
-    needs_embedder = harness.shortcuts or Source.SIMILARITY in _sources(ready.embedder, choices)
+def _seed(
+    concept: Concept, ready: ReadyModel, choices: StudyChoices, material: Material
+) -> Detector:
+    harness = _harness(concept, ready, choices, material)
+    needs_embedder = harness.shortcuts or Source.SIMILARITY in material.plan.sources
     return Detector(
         concept=concept,
         prompt=seed_prompt(concept.name),
@@ -127,19 +134,18 @@ def _seed(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Detecto
     )
 
 
-def _harness(concept: Concept, ready: ReadyModel, choices: StudyChoices) -> Harness:
-    measured = (
-        ready.model.name == _MEASURED_WITH_SHORTCUTS
-        and ready.embedder is not None
-        and choices.rules.method == "weighted"
-        and not choices.prompt_only
-    )
+def _harness(
+    concept: Concept, ready: ReadyModel, choices: StudyChoices, material: Material
+) -> Harness:
+    measured = ready.model.name == MEASURED_MODEL and Source.SIMILARITY in material.plan.sources
     harness = ready.probe.harness
     if measured and concept.definition == concept_for(concept.name).definition:
         # This model does better on a well-known name alone. A clinician's own words always go in.
         harness = harness.but(with_definition=False)
-    if choices.shortcuts == "on" or (choices.shortcuts == "measured" and measured):
-        return harness.but(passages=1 if measured else _CAUTIOUS_PASSAGES, screening=True)
+    if choices.shortcuts == "on":
+        return with_every_shortcut(harness, measured)
+    if choices.shortcuts == "measured" and measured:
+        return with_safe_shortcuts(harness, concept, *material.on(Side.DEVELOPMENT, concept.name))
     return harness
 
 

@@ -9,6 +9,7 @@ from pythia.report.wording import counted
 from pythia.store import datasets
 from pythia.store.datasets import Dataset
 from pythia.store.studies import Study
+from pythia.workflows.studies.shortcuts import shortcuts_in_words
 
 
 def model_title(model: Model) -> str:
@@ -45,5 +46,5 @@ def study_subject(study: Study) -> str:
 def study_caption(study: Study) -> str:
     rules = study.plan.rules
     method = "the paper's method" if rules.method == "published" else f"weight {rules.weight:g}"
-    shortcuts = study.plan.seeds[0].harness.shortcuts
+    shortcuts = shortcuts_in_words(study.plan.seeds)
     return " ".join([f"Model {model_title(study.plan.model)}, {method}.", *shortcuts])

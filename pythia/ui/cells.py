@@ -1,0 +1,15 @@
+"""Table cells of two lines: the figure, and its detail in grey."""
+
+from pythia.report import wording
+from pythia.stats.rates import Rate
+
+
+def rate_cell(rate: Rate) -> str:
+    if rate.value is None:
+        return wording.DASH
+    likely = f"{wording.percent(rate.value)}, likely {wording.range_text(rate)}"
+    return two_lines(f"**{wording.counts_text(rate)}**", likely)
+
+
+def two_lines(first: str, second: str) -> str:
+    return f"{first}  \n:gray[{second}]" if second else first
