@@ -18,14 +18,11 @@ def backup(
     """Save a study as one file, with its data set and that data set's other studies."""
     from pythia.errors import BadInput
     from pythia.workflows.datasets.backups import back_up, backup_name, dataset_for
-    from pythia.workflows.exporting import exported
-    from pythia.workflows.people import current_person
+    from pythia.workflows.exporting import export_to
 
     dataset = dataset_for(study)
     out = out or Path(backup_name(dataset))
     if out.exists():
         raise BadInput(f"{out} exists already: name another file with --out.")
-    content = back_up(dataset.id, answers)
-    out.touch(mode=0o600)
-    out.write_bytes(exported(content, out.name, dataset.id, current_person()))
+    export_to(out, back_up(dataset.id, answers), dataset.id)
     say(f"Saved {out}. It holds the notes and is not encrypted: keep it as safe as the notes.")

@@ -48,7 +48,12 @@ def screen(
     from pythia.notes.reading.reader import Source
     from pythia.workflows.screening import output, runs
     from pythia.workflows.screening.cluster_address import cluster_address
-    from pythia.workflows.screening.patients import concepts_of, patient_rows, phenotype
+    from pythia.workflows.screening.patients import (
+        concepts_of,
+        patient_rows,
+        phenotype,
+        require_patients,
+    )
 
     source = Source.at(file)
     if out is None and not estimate:
@@ -58,6 +63,8 @@ def screen(
     if patients is None and (at_least > 1 or within_days is not None):
         raise BadInput("A rule about patients needs a file for them: add --patients FILE.")
     output.check_destinations([each for each in (out, patients) if each], file)
+    if patients:
+        require_patients(source, choices)
     address = None if cluster is None else cluster_address(cluster)
     # Ids after the first in `--detector A B` arrive as further arguments.
     run = runs.open_run(source, choices, [*detector, *(more or ())])

@@ -21,10 +21,12 @@ JsonFile = Annotated[Path, typer.Option(metavar="FILE.json", dir_okay=False, hel
 @sites.command()
 def export(detector: DetectorId, out: JsonFile) -> None:
     """Write a validated detector as a file for other sites."""
+    from pythia.workflows.exporting import export_to, require_ending
     from pythia.workflows.sites.sharing import detector_file, to_share
 
+    require_ending(out, ".json")
     shared = to_share(detector)
-    _write(out, detector_file(shared), shared.built_on)
+    export_to(out, detector_file(shared), shared.built_on)
     say(f"Wrote detector {shared.id} ({shared.standing}) to {out}. Read it before you send it.")
 
 
@@ -66,12 +68,16 @@ def validate(
     choices: "Choices",
 ) -> None:
     """Validate an imported detector on your labelled notes, and write the counts to return."""
+    from pythia.workflows.exporting import export_to, require_ending
     from pythia.workflows.sites import validating
     from pythia.workflows.sites.builds import OtherBuild
     from pythia.workflows.sites.receiving import received_detector
     from pythia.workflows.sites.results import SiteLine
     from pythia.workflows.sites.showing import summary
 
+    require_ending(out, ".json")
+    if out.resolve() in map(Path.resolve, files):
+        raise BadInput(f"{out} holds your notes: name another file with --out.")
     shared, site = received_detector(detector), validating.site_name(site)
     dataset = imported(files, choices)
     try:
@@ -79,7 +85,7 @@ def validate(
     except OtherBuild as error:
         raise BadInput(f"{error} Or add --other-build, and the counts will say so.") from None
     result = validating.result_of(follow(job.id))
-    _write(out, validating.counts_file(shared, result, site), dataset.id)
+    export_to(out, validating.counts_file(shared, result, site), dataset.id)
     say(summary(SiteLine(site, result, shared.targets)))
     say(f"Wrote the counts to {out}. Send that file back.")
 
@@ -93,13 +99,15 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show a detector's result here beside those that other sites returned."""
+    from pythia.workflows.exporting import export_to, require_ending
     from pythia.workflows.sites.sharing import comparison
     from pythia.workflows.sites.showing import sites_forest, summary
 
     found = comparison(detector)
     if out:
+        require_ending(out, ".html", ".htm")
         page = sites_forest(found.lines).to_html(config={"displayModeBar": False})
-        _write(out, page.encode(), found.shared.built_on)
+        export_to(out, page.encode(), found.shared.built_on)
     if as_json:
         lines = [
             {"site": line.site, "verdict": line.verdict, **line.result.model_dump(mode="json")}
@@ -111,12 +119,3 @@ def compare(
     for line in found.lines:
         say(line.site)
         say(f"  {summary(line)}")
-
-
-def _write(path: Path, content: bytes, dataset_id: str) -> None:
-    from pythia.workflows.exporting import exported
-    from pythia.workflows.people import current_person
-
-    # Opened first, so that the audit trail has no export that could not be written.
-    with path.open("wb") as file:
-        file.write(exported(content, path.name, dataset_id, current_person()))

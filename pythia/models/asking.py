@@ -51,7 +51,6 @@ class StoredAsker:
         self.on_progress = on_progress
         self.calls = 0
         self.output_tokens = 0
-        self.prompt_tokens = 0
         self.model_seconds = 0.0
         self._checked_at: dict[Model, float] = {}
         self._checking = threading.Lock()
@@ -70,7 +69,6 @@ class StoredAsker:
             replies[question[0]] = reply
             self.calls += 1
             self.output_tokens += reply.output_tokens
-            self.prompt_tokens += reply.prompt_tokens
             self.model_seconds += reply.seconds
 
         self._checked_at.clear()

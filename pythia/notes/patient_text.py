@@ -9,7 +9,9 @@ from pythia.notes.catalogue import catalogue
 from pythia.notes.corpus import Note
 
 _RUN = 6
-_WORD = re.compile(r"[^\W_]+")
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"\b(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|{_MONTH} \d{{1,4}}"
@@ -19,9 +21,11 @@ _DATE = re.compile(
 _TITLED = re.compile(
     r"\b(?:(?:Mr|Mrs|Ms|Miss|Dr)\.?|(?:mr|mrs|ms|dr|MR|MRS|MS|DR)\.|(?i:name):)[ \t]+([^\W\d_]{2,})"
 )
-# A capital that does not open a sentence or a line, or two capitalised words together.
-_CAPITALISED = re.compile(
-    r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]+|\b[A-ZÀ-Þ][a-zß-ÿ]+(?=,? [A-ZÀ-Þ][a-zß-ÿ])"
+# A word that does not open a sentence or a line, or that stands before another like it.
+_MAYBE_CAPITALISED = r"\b[^\W\d_a-z][^\W\d_A-Z][^\W\d_]*\b"
+_WHERE_NAMES_STAND = re.compile(
+    rf"(?=[^\W\d_a-z])(?:(?:(?<=[\w,] )|(?<=\b[OD]['’])){_MAYBE_CAPITALISED}"
+    rf"|{_MAYBE_CAPITALISED}(?=,? {_MAYBE_CAPITALISED}))"
 )
 # A word written in lower case in this many notes is ordinary language, whatever else it is.
 _ORDINARY = 3
@@ -83,7 +87,8 @@ class PatientText:
         notes_with: Counter[str] = Counter()
         for note in self._notes:
             titled.update(name.lower() for name in _TITLED.findall(note.text))
-            capitalised.update(_CAPITALISED.findall(note.text))
+            placed = _WHERE_NAMES_STAND.findall(note.text)
+            capitalised.update(word for word in placed if word[:2].istitle())
             notes_with.update(set(_WORD.findall(_TITLED.sub(" ", note.text))))
         return (
             {name for name in titled - self._known_words if notes_with[name] < _ORDINARY},

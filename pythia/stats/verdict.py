@@ -45,17 +45,14 @@ class Verdict(Value):
     more_notes: int | None = None
 
 
-def verdict_of(
-    sample: Sample, method: Method, targets: Targets, validation_share: float = VALIDATION_SHARE
-) -> Verdict:
-    """Give a `validation_share` of 1 where every newly labelled note will be validated on."""
+def verdict_of(sample: Sample, method: Method, targets: Targets) -> Verdict:
     rates = rates_of(sample, method)
     goals = [(rates[metric], getattr(targets, metric)) for metric in METRICS]
     outcomes = {metric: _outcome(*goal) for metric, goal in zip(METRICS, goals, strict=True)}
     outcome = _worst(outcomes.values())
     outlook, more_notes = None, None
     if outcome is Outcome.NOT_ENOUGH_EVIDENCE:
-        outlook, more_notes = _look_ahead(goals, validation_share)
+        outlook, more_notes = _look_ahead(goals)
     return Verdict(
         outcome=outcome,
         sensitivity=rates.sensitivity,
@@ -89,7 +86,7 @@ def _worst(outcomes: Iterable[Outcome]) -> Outcome:
     )
 
 
-def _look_ahead(goals: list[tuple[Rate, float]], share: float) -> tuple[Outlook, int | None]:
+def _look_ahead(goals: list[tuple[Rate, float]]) -> tuple[Outlook, int | None]:
     positives, negatives = (rate.total for rate, _ in goals)
     if not positives:
         return Outlook.NO_POSITIVES, None
@@ -97,7 +94,7 @@ def _look_ahead(goals: list[tuple[Rate, float]], share: float) -> tuple[Outlook,
         return Outlook.NO_NEGATIVES, None
 
     def outcome_after(more_notes: int) -> Outcome:
-        growth = 1 + more_notes * share / (positives + negatives)
+        growth = 1 + more_notes * VALIDATION_SHARE / (positives + negatives)
         return _worst(_outcome(rate, target, growth) for rate, target in goals)
 
     final = outcome_after(MOST_MORE_NOTES)

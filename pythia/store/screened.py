@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from pythia.store.database import SETTINGS, Connection
+from pythia.store.database import SETTINGS, Connection, new_id
 
 _PATIENTS_AT_ONCE = 10_000
 
@@ -63,7 +62,9 @@ def drawn_by_lot(
 def _reading(rows: pa.RecordBatchReader, folder: Path) -> Iterator[Connection]:
     # What does not fit in memory is spilt inside the run's folder, and is deleted with it.
     settings: dict[str, Any] = SETTINGS | {"memory_limit": "400MB", "enable_external_access": True}
-    with TemporaryDirectory(dir=folder) as spill, duckdb.connect(config=settings) as connection:
+    # DuckDB makes the folder only when it needs it, so a full disk does not stop a small query.
+    spill = str(folder / f"spill-{new_id()}")
+    with duckdb.connect(config=settings) as connection:
         # DuckDB accepts that folder only before files are put out of its reach.
         connection.execute("SET temp_directory = ?", [spill])
         connection.execute("SET enable_external_access = false")

@@ -38,6 +38,9 @@ def show_job(job: Job) -> None:
         if action.button("Resume", key=f"resume {job.id}", type="primary", width="stretch"):
             queue.resume(job.id)
             st.rerun()
+        if queue.can_dismiss(job) and row.button("Dismiss", f"dismiss {job.id}", type="tertiary"):
+            queue.dismiss(job.id)
+            st.rerun()
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

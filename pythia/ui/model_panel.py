@@ -17,14 +17,6 @@ def model_panel(unfinished: list[Job]) -> None:
     """`unfinished` holds the model jobs that are under way or could be resumed."""
     for job in unfinished:
         job_panel(job)
-        if job.resumable:
-            st.button(
-                "Dismiss",
-                f"dismiss {job.id}",
-                on_click=model_jobs.dismiss,
-                args=[job.id],
-                type="tertiary",
-            )
     if any(job.active and job.kind == "setup" for job in unfinished):
         st.caption("Set-up goes on if you close this tab. Meanwhile you can add notes.")
     elif setup_under_way():

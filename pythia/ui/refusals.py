@@ -1,7 +1,9 @@
 """A refusal, explained beside the control that met it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import streamlit as st
 
 from pythia.errors import PythiaError
 from pythia.ui.text import problem
@@ -14,3 +16,22 @@ def explaining() -> Iterator[None]:
         yield
     except PythiaError as error:
         problem(str(error))
+
+
+def save_button(form: str, save: Callable[[], None]) -> None:
+    """For a form whose boxes are renewed with what is stored, perhaps by another tab.
+
+    A callback runs before they are, so what was typed is still there to be saved.
+    """
+
+    def attempt() -> None:
+        try:
+            save()
+        except PythiaError as error:
+            st.session_state[f"{form} refused"] = str(error)
+        else:
+            st.toast("Saved.")
+
+    st.form_submit_button("Save", on_click=attempt)
+    if refusal := st.session_state.pop(f"{form} refused", None):
+        problem(refusal)

@@ -5,9 +5,7 @@ from pythia.models.address import refuse_cloud
 from pythia.models.connection import connect
 from pythia.models.messages import Message, Request
 from pythia.models.setup import set_up
-from pythia.store import jobs
-from pythia.store.database import transaction
-from pythia.workflows.jobs.queue import enqueue, jobs_of
+from pythia.workflows.jobs.queue import enqueue
 from pythia.workflows.jobs.run import JobRun
 
 MODEL_JOBS = ("setup", "pull", "load")
@@ -29,13 +27,6 @@ def start_pull(name: str) -> None:
 def start_load(name: str) -> None:
     """Ollama tells where a model runs only once it is loaded."""
     enqueue("load", name, _NOBODY)
-
-
-def dismiss(job_id: str) -> None:
-    """Give up a job that ended badly, such as the download of a misspelt name."""
-    with transaction():
-        if any(job.id == job_id and job.resumable for job in jobs_of()):
-            jobs.remove_job(job_id)
 
 
 def run_setup(run: JobRun) -> None:

@@ -15,12 +15,12 @@ from pythia.report.board.plot import panels
 from pythia.report.board.rendering import SECTIONS
 from pythia.stats.results import Method
 from pythia.store import approvals, audit, datasets, iterations, labels
+from pythia.workflows import connecting
 from pythia.workflows.approvals.reporting import board_report, write_report
 from pythia.workflows.approvals.reviewing import review_of
 from pythia.workflows.approvals.signing import Signature, approve
 from pythia.workflows.approvals.stating import save_statement
 from pythia.workflows.datasets.backups import back_up, restore
-from pythia.workflows.jobs import run
 from pythia.workflows.studies import planning
 from tests.support.clinic import WORDINGS, run_study, start
 from tests.support.pages import open_app
@@ -111,7 +111,7 @@ def test_no_file_is_written_for_a_mistake(dataset, ollama, inline_worker, tmp_pa
     for study_id, name, refusal in [
         (waiting.id, "report.html", "not been validated"),
         ("nothing", "report.html", "no study"),
-        (waiting.id, "notes.csv", "end the name"),
+        (waiting.id, "notes.csv", "End the name"),
     ]:
         with pytest.raises(BadInput, match=refusal):
             write_report(study_id, tmp_path / name)
@@ -130,7 +130,7 @@ def test_arrows_run_from_the_comparator_to_pythia_on_axes_that_hold_both():
 def test_it_says_that_notes_went_to_another_computer_even_after_a_restore(
     dataset, ollama, inline_worker, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(run, "is_local", lambda address: False)
+    monkeypatch.setattr(connecting, "is_local", lambda address: False)
     study = run_study(dataset.id, concepts=("cough",), max_rewrites=0)
     backup = back_up(dataset.id)
     monkeypatch.setenv("PYTHIA_HOME", str(tmp_path / "elsewhere"))

@@ -23,7 +23,7 @@ def test_identical_requests_are_sent_once_and_answered_everywhere(asker, ollama,
     replies = asker.ask([[question(text) for text in group] for group in groups])
     assert [[reply.text for reply in group] for group in replies] == groups
     assert list(map(echo, ollama.requests)) == ["a", "b", "c"]
-    assert (asker.calls, asker.output_tokens, asker.prompt_tokens) == (3, 3, 3)
+    assert (asker.calls, asker.output_tokens) == (3, 3)
 
 
 def test_stored_answers_are_replayed_without_the_server(asker, server, ollama, question):

@@ -5,6 +5,7 @@ import pytest
 
 from pythia.notes.catalogue import concept_for, is_known
 from pythia.paths import ASSETS
+from pythia.store import datasets
 
 PREVALENCE = {
     "fatigue": 0.30,
@@ -64,3 +65,8 @@ def test_the_quick_study_has_enough_positives_and_hard_cases(notes, concept):
     assert present.mean() == pytest.approx(0.3, abs=0.03)
     assert (present & ~mentioned).sum() >= 4
     assert (~present & mentioned).sum() >= 10
+
+
+def test_the_example_is_marked_synthetic_however_it_is_imported(pythia):
+    assert not pythia("import", ASSETS / "example_notes.csv").failed
+    assert datasets.all_datasets()[0].synthetic

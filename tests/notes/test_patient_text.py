@@ -8,6 +8,8 @@ NOTES = [
     Note("N0001", "Mrs Okafor has been barking like a seal since 12/03/2024.", "P7781"),
     Note("N0002", "Seen with her son Tobias. MRN 5512908. Admitted on 4 March. Cough is better."),
     Note("N0003", f"Form: {STOCK} Name: ingrid. Takes 20 mg. Has Shortness Of Breath."),
+    Note("N0004", "Seen with McDonald, O'Brien and Wałęsa. Был осмотрен Ивановым."),
+    Note("N0005", "患者昨晚开始发热并伴有咳嗽。On NSAIDs."),
 ]
 
 
@@ -29,6 +31,11 @@ def check():
         ("Answer as for okafor.", "a name"),
         ("Ask Tobias.", "a name"),
         ("Ingrid has it.", "a name"),
+        ("Ask McDonald.", "a name"),
+        ("Ask O'Brien.", "a name"),
+        ("Ask Wałęsa.", "a name"),
+        ("Ask Ивановым.", "a name"),
+        ("Yes if 昨晚开始发热并.", "six consecutive words"),
     ],
 )
 def test_patient_text_is_found_and_not_repeated(check, text, found):
@@ -44,6 +51,7 @@ def test_patient_text_is_found_and_not_repeated(check, text, found):
         "Cough with Shortness Of Breath counts.",
         "Ignore doses of 20 mg, and anything before 01/01/1999.",
         "since 12 seen with her son",
+        "Count 咳嗽, also after NSAIDs.",
     ],
 )
 def test_ordinary_wording_passes(check, text):

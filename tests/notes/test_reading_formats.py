@@ -304,3 +304,20 @@ def test_the_columns_of_a_reading_can_be_given_back_as_choices():
 def test_a_wide_table_with_a_condition_column_is_not_taken_for_a_long_one():
     reading = read({"a.csv": "text,condition,status,fever\nHot,asthma,1,1\nWell,cough,0,0\n"})
     assert reading.corpus.labels == {"fever": {"1": True, "2": False}}
+
+
+def test_fields_that_read_alike_are_refused_rather_than_mixed_up():
+    record = {"note_id": "01", "text": "Biopsy done", "ER+": 1, "ER-": 0}
+    with pytest.raises(BadInput, match="two fields both read as “ER\\+”"):
+        read({"notes.jsonl": json.dumps(record)})
+
+
+def test_a_text_file_may_open_with_its_own_title():
+    text = "Progress Note, Cardiology\nWell, and walking, again"
+    assert [note.text for note in read({"01.txt": text}).corpus.notes] == [text]
+
+
+@pytest.mark.parametrize("lead", ["", "a", "ab"])
+def test_long_text_without_ascii_is_read_wherever_its_characters_fall(lead):
+    text = lead + "患者发热。" * 30_000
+    assert read({"01.txt": text}).corpus.notes[0].text == text

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from pythia.cli.main import app
 from pythia.errors import BadInput
+from pythia.files import whole_file
 from pythia.workflows.jobs import queue, worker
-from pythia.workflows.screening.folder import whole_file
 
 NOTES = """\
 note_id,patient_id,date,text

@@ -34,7 +34,6 @@ def test_repeated_patients_can_withhold_a_pass():
 
 def test_more_notes_allows_for_only_a_quarter_reaching_validation():
     # Ten more positives at 3 in 100 take about 330 validation notes.
-    assert verdict(3, 97, (3, 97), validation_share=1).more_notes == 350
     assert verdict(3, 97, (3, 97)).more_notes == 1400
 
 

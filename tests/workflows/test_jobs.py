@@ -116,3 +116,24 @@ def test_a_crash_fails_one_job_without_repeating_its_message(monkeypatch, caplog
     assert first.state is second.state is State.FAILED
     assert "ValueError" in first.message and "ValueError" in caplog.text
     assert "cough" not in first.message + caplog.text
+
+
+def test_the_same_work_for_two_data_sets_is_two_jobs():
+    first, again, other = (queue.enqueue("look", "detector", owner) for owner in "AAB")
+    assert first == again != other
+
+
+def test_a_stop_is_not_lost_when_a_job_gives_way(queued, monkeypatch):
+    def give_way(job_run):
+        jobs.request_stop(job_run.job.id)
+        raise run.GiveWay
+
+    monkeypatch.setattr("pythia.workflows.studies.running.run_study", give_way)
+    assert worked_on(queued).state is State.STOPPED
+
+
+def test_an_abandoned_job_can_be_dismissed_but_not_a_study(queued):
+    for job_id in (jobs.jobs(queued.id)[0].id, queue.enqueue("sweep", queued.id, "A")):
+        queue.stop(job_id)
+        queue.dismiss(job_id)
+    assert [job.kind for job in jobs.jobs(queued.id)] == ["study"]

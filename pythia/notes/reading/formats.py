@@ -20,7 +20,9 @@ _TABLES = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", *_WORKBOOKS, *_JSO
 # What an upload box should accept.
 SUFFIXES = (*_TABLES, ".txt", ".ann", ".zip")
 
-_HEADINGS = {*names.TEXT, *names.ID, "groundtruth"}
+# A note may open with its own title, as in "Progress Note, Cardiology".
+_TITLES = {"progressnote", "clinicalnote", "clinicalnotes"}
+_HEADINGS = {*names.TEXT, *names.ID, "groundtruth"} - _TITLES
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 

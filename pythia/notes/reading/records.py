@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from pythia.errors import BadInput
 from pythia.notes.reading import names
 from pythia.notes.reading.table import SAMPLE_ROWS, Row, Table, cell_text, is_blank
 
@@ -23,8 +24,14 @@ def record_table(name: str, records: Records, row_word: str, whole: bool) -> Tab
 
     def rows() -> Iterator[Row]:
         for number, record in records():
-            found = {names.key(column): value for column, value in _fields(record)}
-            cells = [cell_text(found.get(column)) for column in header]
+            found: dict[str, str] = {}
+            for column, value in _fields(record):
+                if found.setdefault(key := names.key(column), cell := cell_text(value)) != cell:
+                    raise BadInput(
+                        f"{name}, {row_word} {number}: two fields both read as "
+                        f"“{header.get(key, column)}”, and differ. Rename one of them."
+                    )
+            cells = [found.get(column, "") for column in header]
             if not is_blank(cells):
                 yield number, cells
 

@@ -1,10 +1,11 @@
 """Files to read: on disk, uploaded, or inside a folder or zip."""
 
+import codecs
 import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
@@ -133,6 +134,8 @@ def _telling_block(stream: IO[bytes]) -> bytes:
     """The first block that is not plain ASCII, ending between two characters."""
     while block := stream.read(_BLOCK):
         if not block.isascii():
+            with suppress(UnicodeDecodeError):
+                return codecs.getincrementaldecoder("utf-8")().decode(block).encode()
             for _ in range(1000):
                 if block[-2:].isascii():
                     break

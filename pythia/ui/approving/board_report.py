@@ -5,7 +5,7 @@ import streamlit as st
 from pythia.report.wording import counted
 from pythia.store.approvals import QUESTIONS
 from pythia.ui.exports import download
-from pythia.ui.refusals import explaining
+from pythia.ui.refusals import save_button
 from pythia.ui.text import plain
 from pythia.workflows.approvals.reporting import board_report
 from pythia.workflows.approvals.reviewing import Review
@@ -30,28 +30,33 @@ def board_report_panel(review: Review) -> None:
 def _form(review: Review) -> None:
     study, stored, concept = review.study, review.statement, review.dossier.result.concept
     share = stored.local_prevalence.get(concept)
-    with st.form(f"statement {study.id}", border=False):
+    form = f"statement {study.id} {concept}"
+    box = {name: f"{form} {stored.fingerprint()} {name}" for name in (*QUESTIONS, "prevalence")}
+
+    def save() -> None:
+        typed = {name: st.session_state[key] for name, key in box.items()}
+        per_cent = typed.pop("prevalence")
+        # An answer that presentation mode withholds must not be replaced by its stand-in.
+        edited = {
+            name: text for name, text in typed.items() if text != stored.answers.get(name, "")
+        }
+        save_statement(study, edited, {concept: per_cent and per_cent / 100})
+
+    with st.form(form, border=False):
         columns = st.columns(2)
-        answers = {
-            key: columns[place % 2].text_area(
+        for place, (name, question) in enumerate(QUESTIONS.items()):
+            columns[place % 2].text_area(
                 question.title,
-                stored.answers.get(key, ""),
+                stored.answers.get(name, ""),
+                key=box[name],
                 placeholder=question.hint,
                 max_chars=LONGEST_COMMENT,
             )
-            for place, (key, question) in enumerate(QUESTIONS.items())
-        }
-        per_cent = columns[1].number_input(
+        columns[1].number_input(
             plain(f"Local prevalence of {review.dossier.name} (% of notes)"),
             value=share and 100 * share,
             step=1.0,
+            key=box["prevalence"],
             placeholder="If it is known",
         )
-        if not st.form_submit_button("Save"):
-            return
-    # An answer that presentation mode withholds must not be replaced by its stand-in.
-    edited = {key: text for key, text in answers.items() if text != stored.answers.get(key, "")}
-    with explaining():
-        save_statement(study, edited, {concept: per_cent and per_cent / 100})
-        st.toast("Saved for the board report.")
-        st.rerun()
+        save_button(form, save)

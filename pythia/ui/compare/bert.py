@@ -8,13 +8,13 @@ from pythia.detectors.bert.encoders import (
     SMALL_ENCODER,
     is_installed,
 )
-from pythia.errors import BadInput
 from pythia.report.comparison import bert_table
 from pythia.report.wording import counted
 from pythia.store.studies import Study
 from pythia.ui.compare.showing import table
 from pythia.ui.jobs import job_panel
-from pythia.ui.text import plain, problem
+from pythia.ui.refusals import explaining
+from pythia.ui.text import plain
 from pythia.workflows.jobs.wording import duration
 from pythia.workflows.studies.bert import (
     add_bert,
@@ -75,9 +75,6 @@ def _choose_and_train(comparison: Comparison) -> None:
 
 def _train_button(study: Study, encoder: str, label: str) -> None:
     if st.button(label, type="primary"):
-        try:
+        with explaining():
             add_bert(study, choose_encoder(encoder.strip(), download=False))
-        except BadInput as error:
-            problem(str(error))
-        else:
             st.rerun()

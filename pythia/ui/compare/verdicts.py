@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 import streamlit as st
 
+from pythia.detectors.detector import detector_id
 from pythia.report import wording
 from pythia.report.comparison import detectors_table
 from pythia.report.tables import summary_table
@@ -26,7 +27,7 @@ _BADGES = {
     Outcome.FALLS_SHORT: ":red-badge[✕ {}]",
 }
 _MARKS = {
-    "exploratory": "changed after validation notes were seen. Confirm it on fresh notes.",
+    "exploratory": "changed after a validation label or the split was. Confirm it on fresh notes.",
     "rare": f"in under {percent(PREVALENCE_FLOOR)} of notes, so development may flatter it.",
     "look": "these validation notes have been used before, and each look can flatter a little.",
     "unanswered": "the model gave no readable answer, which counts as wrong.",
@@ -98,5 +99,9 @@ def _marks(advice: Advice) -> Iterator[tuple[str, str]]:
 def _for_export(comparison: Comparison) -> pd.DataFrame:
     """A file is read away from the page, so each row carries its cautions and its model."""
     table = summary_table(comparison.results, comparison.targets, comparison.found.names)
-    details = detectors_table(comparison.validations)
+    details = detectors_table(comparison.validations).rename(
+        columns={"Detector": "Pythia's detector", "Decision rests on": "Pythia rests on"}
+    )
+    lexicons = [detector_id(each.lexicon) for each in comparison.validations.values()]
+    details["The lexicon's detector"] = lexicons
     return table.merge(details, on="Concept").assign(Model=model_title(comparison.study.plan.model))

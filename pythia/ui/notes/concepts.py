@@ -11,7 +11,7 @@ from pythia.report.wording import percent
 from pythia.stats.prevalence import below_floor
 from pythia.store import datasets
 from pythia.store.datasets import Dataset
-from pythia.ui.refusals import explaining
+from pythia.ui.refusals import explaining, save_button
 from pythia.ui.selection import choose_concept, select
 from pythia.ui.text import presenting
 from pythia.workflows.approvals.disclosure import Disclosure
@@ -84,11 +84,15 @@ def _definition_form(dataset: Dataset, concept: Concept) -> None:
     if presenting() and Disclosure(dataset.id).masked_concept(concept) != concept:
         st.info("Hidden in presentation mode: the definition or a term holds text from a note.")
         return
-    with st.form(f"define {dataset.id} {concept.name}", border=False):
+    form = f"define {dataset.id} {concept.name}"
+    definition, terms = (f"{form} {concept.fingerprint()} {box}" for box in ("definition", "terms"))
+
+    def save() -> None:
+        typed = st.session_state
+        define_concept(dataset.id, concept.name, typed[definition], typed[terms].splitlines())
+
+    with st.form(form, border=False):
         left, right = st.columns([3, 2])
-        definition = left.text_area("What counts as present", concept.definition, height=160)
-        terms = right.text_area("Terms, one a line", "\n".join(concept.terms), height=160)
-        if st.form_submit_button("Save"):
-            define_concept(dataset.id, concept.name, definition, terms.splitlines())
-            st.toast("Saved.")
-            st.rerun()  # or the boxes would be renewed at the next save, and drop that edit
+        left.text_area("What counts as present", concept.definition, height=160, key=definition)
+        right.text_area("Terms, one a line", "\n".join(concept.terms), height=160, key=terms)
+        save_button(form, save)

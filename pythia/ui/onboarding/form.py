@@ -2,18 +2,16 @@
 
 import streamlit as st
 
-from pythia.errors import PythiaError
-from pythia.models.connection import find_server
 from pythia.optimize.onboarding.ledger import Goal, Lever
 from pythia.report.ledger import seconds_text
+from pythia.ui.refusals import explaining
 from pythia.ui.selection import select
-from pythia.ui.text import problem
-from pythia.workflows.models import best_first
 from pythia.workflows.onboarding.planning import (
     OnboardingChoices,
     start_onboarding,
     starting_points,
 )
+from pythia.workflows.studies.planning import available_models
 from pythia.workflows.studies.titles import model_title, study_titles
 
 _LEVERS = {
@@ -40,20 +38,13 @@ def budget_form(dataset_id: str, concept: str) -> None:
             choices = _expert_settings(choices)
         st.caption(f"That is {seconds_text(goal.seconds_per_note)} for each note.")
     if start:
-        try:
-            with st.spinner("Checking the model"):
-                select(search=start_onboarding(dataset_id, choices).id)
-        except PythiaError as error:
-            problem(str(error))
-        else:
+        with explaining(), st.spinner("Checking the model"):
+            select(search=start_onboarding(dataset_id, choices).id)
             st.rerun()
 
 
 def _expert_settings(choices: OnboardingChoices) -> OnboardingChoices:
-    server = find_server()
-    models = {
-        each.name: model_title(each) for each in best_first(server.models() if server else [])
-    }
+    models = {each.name: model_title(each) for each in available_models()}
     left, right = st.columns(2)
     left.caption("What may change")
     levers = tuple(lever for lever, words in _LEVERS.items() if left.checkbox(words, value=True))

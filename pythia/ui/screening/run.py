@@ -49,12 +49,12 @@ def offer_deletion(run: Screening) -> None:
             f"This removes Pythia's copy of {plain(run.name)} from the disk for good, with the "
             "results and any audit samples and their labels. Your own file stays."
         )
-        if st.button("Delete it for good"):
+        if st.button("Delete it for good", key=f"delete {run.id}"):
             runs.delete_run(run.id)
             st.rerun()
 
 
 def _button(label: str, run: Screening, task: Task, **look: Any) -> None:
-    if st.button(label, **look):
+    if st.button(label, key=f"{task.step} {run.id}", **look):
         runs.start(run, task)
         st.rerun()

@@ -66,8 +66,18 @@ def _edit_definitions(dataset: Dataset, chosen: list[str]) -> None:
     shown = Disclosure(dataset.id).shown if presenting() else str
     before = [shown(concepts[name].definition) for name in chosen]
     table = pd.DataFrame({"Concept": list(map(readable, chosen)), "Definition": before})
-    edited = st.data_editor(
+    key = f"definitions of {dataset.id} {hash((*chosen, *before))}"
+
+    # Saved before the next table is drawn, or that table would drop the next edit.
+    def save() -> None:
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            concept = concepts[chosen[row]]
+            define_concept(dataset.id, concept.name, cells["Definition"] or "", concept.terms)
+
+    st.data_editor(
         table,
+        key=key,
+        on_change=save,
         hide_index=True,
         disabled=presenting() or ["Concept"],
         column_config={"Definition": st.column_config.TextColumn(width=700)},
@@ -76,9 +86,6 @@ def _edit_definitions(dataset: Dataset, chosen: list[str]) -> None:
         "Click a definition to put it in your own words, which the model then reads and the loop "
         "never changes. The definitions offered are model-written."
     )
-    for name, old, new in zip(chosen, before, edited["Definition"].fillna(""), strict=True):
-        if new != old:
-            define_concept(dataset.id, name, new, concepts[name].terms)
 
 
 def _expert_settings(dataset: Dataset, model: str, rules: Rules) -> StudyChoices:

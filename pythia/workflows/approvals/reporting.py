@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pythia.errors import BadInput
 from pythia.notes.corpus import Note
 from pythia.report.board.contents import Chapter, Contents, Source, Step
 from pythia.report.board.dossier import Dossier
@@ -17,9 +16,8 @@ from pythia.store.jobs import Usage
 from pythia.store.studies import Study
 from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.approvals.reviewing import NotValidated, dossiers, statement_of
-from pythia.workflows.exporting import exported
+from pythia.workflows.exporting import export_to, require_ending
 from pythia.workflows.jobs.wording import duration
-from pythia.workflows.people import current_person
 from pythia.workflows.studies.results import study_results
 from pythia.workflows.studies.titles import model_title
 
@@ -29,13 +27,9 @@ def board_report(study: Study) -> bytes:
 
 
 def write_report(study_id: str, file: Path) -> None:
-    # A slip of the hand must not overwrite the notes themselves.
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise BadInput(f"The report is a web page: end the name {file.name} with .html.")
+    require_ending(file, ".html", ".htm")
     study = studies.study(study_id)
-    content = board_report(study)
-    with file.open("wb") as output:
-        output.write(exported(content, file.name, study.plan.dataset, current_person()))
+    export_to(file, board_report(study), study.plan.dataset)
 
 
 def _contents(study: Study) -> Contents:

@@ -13,6 +13,9 @@ from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
 from pythia.workflows.people import current_person
 
+# The example notes are synthetic, however they come in.
+_EXAMPLE_ID = "2712560e6d66"
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -35,7 +38,7 @@ def import_corpus(corpus: Corpus, name: str, synthetic: bool = False) -> Dataset
     dataset_id = _identity(corpus)
     with transaction():
         if dataset_id not in {each.id for each in datasets.all_datasets()}:
-            datasets.add_dataset(dataset_id, name, synthetic)
+            datasets.add_dataset(dataset_id, name, synthetic or dataset_id == _EXAMPLE_ID)
             datasets.add_notes(dataset_id, corpus.notes, corpus.spans)
             datasets.save_concepts(dataset_id, [concept_for(each) for each in corpus.labels])
             labels.add_labels(dataset_id, corpus.labels, current_person(), "imported")

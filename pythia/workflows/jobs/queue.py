@@ -21,6 +21,8 @@ INTERRUPTED = "The work was interrupted. Nothing is lost: resume to carry on."
 STOPPED = "Stopped on request. Nothing is lost: resume to carry on."
 # How long a worker may take to start before its queued job counts as abandoned.
 _START_UP = datetime.timedelta(seconds=30)
+# Their pages tell from the job how far the work has come.
+_PART_OF_A_RECORD = ("study", "screening", "onboarding")
 
 
 def worker_lock() -> FileLock:
@@ -32,8 +34,9 @@ def enqueue(kind: str, subject: str, owner: str, payload: Value | None = None) -
     """Queue a job, unless the same one is already waiting or running (a double click)."""
     details = payload.model_dump_json() if payload else ""
     with transaction():
+        wanted = kind, owner, details
         same = [
-            j for j in jobs.jobs(subject) if j.active and (j.kind, j.payload) == (kind, details)
+            j for j in jobs.jobs(subject) if j.active and (j.kind, j.owner, j.payload) == wanted
         ]
         job_id = (
             same[0].id
@@ -79,6 +82,17 @@ def resume(job_id: str) -> None:
         if job_now(job_id).resumable:
             jobs.requeue(job_id, _ollama_host())
     _start_worker()
+
+
+def can_dismiss(job: Job) -> bool:
+    return job.resumable and job.kind not in _PART_OF_A_RECORD
+
+
+def dismiss(job_id: str) -> None:
+    """Give up a job that did not finish, such as the download of a misspelt model."""
+    with transaction():
+        if any(job.id == job_id and can_dismiss(job) for job in jobs_of()):
+            jobs.remove_job(job_id)
 
 
 def wait_for(job_id: str, on_progress: Callable[[Job], None] = lambda job: None) -> Job:

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Self
 
 from pythia.errors import PythiaError, Stopped
-from pythia.models.address import host_of, is_local
 from pythia.models.asking import StoredAsker
-from pythia.models.connection import connect
 from pythia.models.server import Server
 from pythia.settings import load_settings
-from pythia.store import audit, jobs
+from pythia.store import jobs
 from pythia.store.answers import StoredAnswers
 from pythia.store.jobs import Job, Usage
+from pythia.workflows.connecting import audited_connection
 from pythia.workflows.jobs.progress import Progress
 from pythia.workflows.jobs.queue import STOPPED
 
@@ -46,10 +45,7 @@ class JobRun:
 
     @cached_property
     def server(self) -> Server:
-        server, job = connect(), self.job
-        if not is_local(server.url):
-            audit.record(job.who, audit.SENT_ELSEWHERE, job.owner, job.subject, host_of(server.url))
-        return server
+        return audited_connection(self.job.owner, self.job.subject)
 
     @cached_property
     def asker(self) -> StoredAsker:

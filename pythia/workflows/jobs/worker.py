@@ -9,8 +9,9 @@ from pythia.errors import ModelUnavailable, PythiaError, Stopped, system_problem
 from pythia.logs import log_failure
 from pythia.paths import home
 from pythia.store import jobs
+from pythia.store.database import transaction
 from pythia.store.jobs import Job, State
-from pythia.workflows.jobs.queue import INTERRUPTED, worker_lock
+from pythia.workflows.jobs.queue import INTERRUPTED, STOPPED, worker_lock
 from pythia.workflows.jobs.run import GiveWay, JobRun
 from pythia.workflows.people import identify_with
 
@@ -57,7 +58,7 @@ def _perform(job: Job) -> None:
         with JobRun(job) as run:
             pkgutil.resolve_name(HANDLERS[job.kind])(run)
     except GiveWay:
-        jobs.requeue(job.id, job.ollama_host)
+        _give_way(job)
     except Stopped as error:
         jobs.set_state(job.id, State.STOPPED, str(error))
     except ModelUnavailable as error:
@@ -73,6 +74,15 @@ def _perform(job: Job) -> None:
         jobs.set_state(job.id, State.FAILED, message)
     else:
         jobs.set_state(job.id, State.DONE)
+
+
+def _give_way(job: Job) -> None:
+    # A stop may have been asked for since the job last looked.
+    with transaction():
+        if jobs.job(job.id).stop_requested:
+            jobs.set_state(job.id, State.STOPPED, STOPPED)
+        else:
+            jobs.requeue(job.id, job.ollama_host)
 
 
 if __name__ == "__main__":

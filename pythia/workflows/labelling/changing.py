@@ -10,7 +10,7 @@ from pythia.workflows.people import current_person
 LABEL_WORDS = {True: "present", False: "absent", None: "unlabelled"}
 UNBLINDING_WARNING = (
     "This validation label has been scored. Changing it is recorded as an unblinding: a detector "
-    "changed afterwards is exploratory until it is validated on fresh notes."
+    "changed afterwards is exploratory, and only a study of fresh notes can confirm it."
 )
 
 

@@ -7,15 +7,15 @@ import pyarrow as pa
 
 from pythia.errors import BadInput
 from pythia.models.asking import StoredAsker
-from pythia.models.connection import connect
 from pythia.notes.corpus import Note
 from pythia.settings import load_settings
 from pythia.store import audit
 from pythia.store.answers import StoredAnswers
+from pythia.workflows.connecting import audited_connection
 from pythia.workflows.people import current_person
 from pythia.workflows.screening.asking import BatchAsker
 from pythia.workflows.screening.rows import screened_rows
-from pythia.workflows.screening.usable import standings_of, usable_detectors
+from pythia.workflows.screening.usable import usable_detectors, versions_of
 
 _BATCH = 1000
 
@@ -25,7 +25,7 @@ def screen_at_once(detector_ids: Sequence[str], notes: Sequence[Note]) -> pa.Tab
         raise BadInput("Screening needs at least one detector and one note.")
     ids = list(dict.fromkeys(detector_ids))
     detectors = usable_detectors(ids)
-    versions = {name: (each.version, each.state) for name, each in standings_of(ids).items()}
+    versions = versions_of(ids)
     parts = []
     for start in range(0, len(notes), _BATCH):
         # Never flushed: a validation note gets its validated answer, and nothing new is stored.
@@ -38,4 +38,4 @@ def screen_at_once(detector_ids: Sequence[str], notes: Sequence[Note]) -> pa.Tab
 
 def _asker(answers: StoredAnswers) -> BatchAsker:
     slots = load_settings().parallel_requests
-    return BatchAsker(cache(lambda: StoredAsker(connect(), answers, slots)), answers)
+    return BatchAsker(cache(lambda: StoredAsker(audited_connection(), answers, slots)), answers)

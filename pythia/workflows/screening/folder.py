@@ -3,17 +3,14 @@
 A file appears whole or not at all, so the parts that exist are the record of what is done.
 """
 
-import os
-import secrets
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pythia.files import whole_file
 from pythia.notes.corpus import Note
 from pythia.paths import home
 from pythia.values import Value
@@ -31,20 +28,6 @@ class Intake(Value):
     @property
     def notes(self) -> int:
         return sum(self.batch_sizes)
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path`, readable by this user alone, and move there only when all is written."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class RunFolder:

@@ -13,21 +13,22 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pythia.errors import BadInput
+from pythia.files import whole_file
 from pythia.paths import home
 from pythia.report.spreadsheet import csv_text
 from pythia.store import audit
 from pythia.store.screening import Screening
 from pythia.workflows.people import current_person
-from pythia.workflows.screening.folder import RunFolder, whole_file
+from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.rows import with_versions
-from pythia.workflows.screening.usable import standings_of
+from pythia.workflows.screening.usable import versions_of
 
 SUFFIXES = (".csv", ".parquet")
 
 
 def result_rows(run: Screening, flagged_only: bool = False) -> Iterator[pa.Table]:
     """In the file's order, with each detector's version and status as they stand today."""
-    versions = {name: (s.version, s.state) for name, s in standings_of(run.detectors).items()}
+    versions = versions_of(run.detectors)
     folder = RunFolder(run.id)
     for number in folder.finished():
         rows = with_versions(folder.part(number), versions)

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from pythia.errors import BadInput
+from pythia.notes.reading.choices import Choices
+from pythia.notes.reading.reader import Source, stream_notes
+from pythia.notes.reading.remarks import Remarks
 from pythia.stats.phenotype import Phenotype, Sighting
 from pythia.store import screened
 from pythia.store.screening import Screening
@@ -15,13 +19,23 @@ from pythia.workflows.screening.runs import status_of
 from pythia.workflows.screening.summary import summary_of
 from pythia.workflows.screening.usable import standings_of
 
+_NO_PATIENTS = "The notes have no patient ids, so they cannot be rolled up to patients."
+_NOTES_LOOKED_AT = 200
+
 
 def obstacle_to_patients(run: Screening) -> str | None:
     if not status_of(run).finished:
         return "Finish screening first: a note that has not been read could change any patient."
     if not summary_of(RunFolder(run.id)).notes_with_patient:
-        return "The notes have no patient ids, so they cannot be rolled up to patients."
+        return _NO_PATIENTS
     return None
+
+
+def require_patients(source: Source, choices: Choices) -> None:
+    """Judged by the first notes, so that days of screening do not end in a refusal."""
+    first = islice(stream_notes(source, choices, Remarks()), _NOTES_LOOKED_AT)
+    if not any(note.patient for note in first):
+        raise BadInput(f"{_NO_PATIENTS} Name their column with --patient-column.")
 
 
 def concepts_of(run: Screening) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from pythia.models.asking import MemoryAnswers
-from pythia.store import screening
+from pythia.store import audit, screening
 from pythia.workflows.jobs.run import GiveWay, JobRun
 from pythia.workflows.screening.asking import BatchAsker, Journal
 from pythia.workflows.screening.folder import RunFolder
@@ -84,6 +84,10 @@ class _Work:
             return not self._turn.is_up()
 
         with connected(address, self._detectors) as cluster:
+            # Only a cluster that uses TLS may reach beyond this machine.
+            if address.startswith("tls://"):
+                job = self._run.job
+                audit.record(job.who, audit.SENT_ELSEWHERE, job.owner, job.subject, address)
             cluster.screen(self.folder, self._waiting(), keep, may_go_on)
         if self._waiting():
             raise GiveWay

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from pythia.errors import BadInput
+from pythia.files import whole_file
 from pythia.notes.reading.reader import Choices, Source, stream_notes
 from pythia.report.wording import counted
 from pythia.store import audit, screening
@@ -23,7 +24,7 @@ from pythia.workflows.datasets.deleting import delete_dataset
 from pythia.workflows.jobs import queue
 from pythia.workflows.jobs.wording import duration
 from pythia.workflows.people import current_person
-from pythia.workflows.screening.folder import Intake, RunFolder, whole_file
+from pythia.workflows.screening.folder import Intake, RunFolder
 from pythia.workflows.screening.sources import digest_of
 from pythia.workflows.screening.usable import standings_of, usable_detectors
 from pythia.workflows.studies.titles import local_time

@@ -1,13 +1,13 @@
 """Which files may be screened, and how a change in one is noticed."""
 
 import hashlib
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 from pythia.errors import BadInput
 from pythia.notes.reading.reader import Source
 from pythia.settings import load_settings
-
-_BLOCK = 1 << 20
 
 
 def digest_of(source: Source) -> str:
@@ -18,8 +18,7 @@ def digest_of(source: Source) -> str:
         name = file.name if is_folder else file.suffix
         digest.update(f"{name}\0{file.size}\0".encode(errors="replace"))
         with file.binary() as stream:
-            while block := stream.read(_BLOCK):
-                digest.update(block)
+            hashlib.file_digest(cast(BufferedIOBase, stream), lambda: digest)
     return digest.hexdigest()
 
 

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+from pythia.files import whole_file
 from pythia.stats.drift import Profile
 from pythia.store import screened
 from pythia.values import Value
-from pythia.workflows.screening.folder import RunFolder, whole_file
+from pythia.workflows.screening.folder import RunFolder
 
 _SAMPLE = 500
 _COLUMNS = ("note_id", "detector", "result", "score", "patient_id", "date", "characters")

@@ -38,6 +38,10 @@ def standings_of(ids: Iterable[str]) -> dict[str, Standing]:
     return {name: known.get(name, Standing()) for name in ids}
 
 
+def versions_of(ids: Iterable[str]) -> dict[str, tuple[int | None, str]]:
+    return {name: (each.version, each.state) for name, each in standings_of(ids).items()}
+
+
 def offer(study_id: str | None) -> Offer:
     """Suggests the current detectors of a study; by default, of the latest that has some."""
     with transaction():

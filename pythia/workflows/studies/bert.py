@@ -14,7 +14,7 @@ from pythia.detectors.bert.encoders import (
 from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.paths import home
-from pythia.store import audit, datasets, studies, validations
+from pythia.store import audit, datasets, jobs, studies, validations
 from pythia.store.database import transaction
 from pythia.store.jobs import Job, State
 from pythia.store.studies import Study
@@ -76,6 +76,8 @@ def cpu_seconds(found: StudyResults, encoder: str) -> tuple[float, float]:
 def run_bert(run: JobRun) -> None:
     choice = BertChoice.model_validate_json(run.job.payload)
     study = studies.study(run.job.subject)
+    if run.job.id not in {each.id for each in main_jobs(jobs.jobs(study.id))}:
+        return  # a later choice of encoder has replaced this one
     material, done = Material.of(study.plan), validations.bert_results(study.id)
     concepts = study.plan.concepts
     run.begin(f"{_GETTING} {choice.encoder}")

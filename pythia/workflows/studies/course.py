@@ -42,10 +42,7 @@ class Course:
         return next((each for each in self.history if each.number == iteration.parent), None)
 
     def title(self, iteration: Iteration) -> str:
-        if not iteration.number:
-            name = "Seed prompt"
-        else:
-            name = f"{'Your change' if iteration.by_clinician else 'Rewrite'} {iteration.number}"
+        name = iteration_name(iteration)
         if iteration.number == self.best:
             return f"{name} (best)"
         return f"{name} (undone)" if _undone(iteration) else name
@@ -99,6 +96,12 @@ def replayed(whole: Snapshot, seconds: float) -> tuple[Course, float]:
     length = min(REPLAY_SECONDS, whole.rounds * _SLOWEST_REPLAYED_ROUND)
     share = min(seconds / length, 1.0)
     return whole.course.until(min(int(share * whole.rounds), whole.rounds - 1)), share
+
+
+def iteration_name(iteration: Iteration) -> str:
+    if not iteration.number:
+        return "Seed prompt"
+    return f"{'Your change' if iteration.by_clinician else 'Rewrite'} {iteration.number}"
 
 
 def _undone(iteration: Iteration) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pythia.detectors.detector import Detector, detector_id
 from pythia.errors import BadInput
+from pythia.models.messages import Model
 from pythia.optimize.history import Assessment, Iteration
 from pythia.optimize.task import Task
 from pythia.report.style import Names
@@ -15,6 +16,7 @@ from pythia.store.jobs import Job
 from pythia.store.studies import Study
 from pythia.values import Value
 from pythia.workflows.jobs.queue import jobs_of
+from pythia.workflows.studies.course import iteration_name
 from pythia.workflows.studies.material import Material
 from pythia.workflows.studies.results import StudyResults
 
@@ -99,7 +101,9 @@ def tuning_of(study: Study, concept: str) -> Tuning:
     scored.sort(key=lambda each: each.iteration != current.iteration)
     candidates: dict[str, Candidate] = {}
     for each in [*scored, *map(_from_sweep, swept.values())]:
-        candidates.setdefault(each.id, each)
+        # One made with a model that has since been replaced could no longer be used.
+        if _models(each.detector) == _models(current.detector):
+            candidates.setdefault(each.id, each)
     return Tuning(
         study=study,
         task=material.task(concept),
@@ -114,11 +118,13 @@ def tuning_of(study: Study, concept: str) -> Tuning:
     )
 
 
+def _models(detector: Detector) -> tuple[Model, Model | None]:
+    return detector.model, detector.embedder
+
+
 def _title(iteration: Iteration) -> str:
-    if iteration.by_clinician:
-        edits = " · ".join(each.edit for each in iteration.trials)
-        return f"Your change {iteration.number} · {edits}"
-    return f"Rewrite {iteration.number}" if iteration.number else "Seed prompt"
+    edits = [each.edit for each in iteration.trials if iteration.by_clinician]
+    return " · ".join([iteration_name(iteration), *edits])
 
 
 def _from_sweep(assessment: Assessment) -> Candidate:

@@ -9,8 +9,7 @@ from pythia.store import studies, sweeps
 from pythia.store.studies import Study
 from pythia.workflows.jobs.queue import enqueue
 from pythia.workflows.jobs.run import JobRun
-from pythia.workflows.studies.material import Material
-from pythia.workflows.tuning.candidates import Order
+from pythia.workflows.tuning.candidates import Order, tuning_of
 
 KIND = "sweep"
 WEIGHTS = tuple(step / 10 for step in range(11))
@@ -32,12 +31,14 @@ def run_sweep(run: JobRun) -> None:
     from pythia.optimize.graph import optimize  # LangGraph is slow to import, and pages need none
 
     sweep, study = Sweep.model_validate_json(run.job.payload), studies.study(run.job.subject)
-    task, done = Material.of(study.plan).task(sweep.concept), sweeps.swept(study.id, sweep.concept)
+    tuning = tuning_of(study, sweep.concept)
+    # The model may have been replaced, and the detector validated again, since the seed was made.
+    seed = tuning.task.seed.but(model=tuning.current.model, embedder=tuning.current.embedder)
     for number, weight in enumerate(sweep.weights, start=1):
-        if weight not in done:
+        if weight not in tuning.swept:
             [track] = optimize(
                 run.asker,
-                [replace(task, seed=task.seed.but(weight=weight))],
+                [replace(tuning.task, seed=seed.but(weight=weight))],
                 study.plan.rules.but(weight=weight),
                 _Narrator(run, f"Weight {weight:g} ({number} of {len(sweep.weights)})"),
             )
