@@ -3,6 +3,8 @@ PYTHON ?= python3
 EXTRAS ?= bert,cluster,dev
 BIN := .venv/bin
 PINNED := --constraint constraints.txt
+# Without stored bytecode, every command and worker would spend seconds compiling its libraries.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint install
 
@@ -31,4 +33,5 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-deps $(PINNED) uv $(if $(findstring bert,$(EXTRAS)),torch)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python $(PINNED) --editable '.[$(EXTRAS)]' || \
 		$(BIN)/pip install $(PINNED) --editable '.[$(EXTRAS)]'
+	$(BIN)/python -c 'import streamlit, pythia.api, pythia.cli.main, pythia.optimize.graph'
 	touch $@

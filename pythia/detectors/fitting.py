@@ -17,6 +17,8 @@ Flags = NDArray[np.bool_]
 _LOOSENESS = 0.3
 # The imagined positive's other signals are as faint as this quantile of the real ones'.
 _FAINT = 0.1
+# A study makes thousands of fits. This solver penalises the intercept too, unless it is scaled up.
+_QUICK_SOLVER = {"solver": "liblinear", "intercept_scaling": 100, "tol": 1e-8, "random_state": 0}
 
 # Where the labels teach nothing, a signal is taken at its word.
 _MODEL_AS_IT_IS = Calibration(
@@ -72,7 +74,7 @@ def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
     weights = np.zeros(table.shape[1])
     used = spread > 1e-9
     while used.any():
-        fit = LogisticRegression(C=_LOOSENESS, class_weight="balanced", solver="newton-cholesky")
+        fit = LogisticRegression(C=_LOOSENESS, class_weight="balanced", **_QUICK_SOLVER)
         fit.fit((table[:, used] - centre[used]) / spread[used], present)
         if fit.coef_.min() >= 0:
             weights[used] = fit.coef_[0] / spread[used]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from pythia.detectors.clues import find_clues
+from pythia.detectors.clues import Clues, find_clues
 from pythia.detectors.detector import Detector
 from pythia.detectors.similarity import likeness_of
 from pythia.detectors.terms import find_terms
@@ -28,17 +28,17 @@ def terms_to_add(
 ) -> list[Edit]:
     """For each miss, phrases that are like the concept and that other cases use too."""
     notes = {note.id: note for note in task.notes}
+    misses = [each for each in critiques if each.missed and each.cause is Cause.OTHER_WORDING]
+    pairs = [(detector, notes[each.note_id]) for each in misses]
     edits = []
-    for each in critiques:
-        if each.missed and each.cause is Cause.OTHER_WORDING:
-            note = notes[each.note_id]
-            found = dict.fromkeys(_phrases_near(asker, detector, note, each))
-            phrases = [phrase for phrase in found if _marks_other_cases(task, phrase)]
-            if phrases and detector.embedder:
-                likeness = likeness_of(asker, detector.embedder, detector.concept, phrases)
-                order = (-likeness).argsort(kind="stable")
-                phrases = [phrases[index] for index in order if likeness[index] >= _LEAST_LIKENESS]
-            edits += [Edit("Add the term", best, frozenset([note.id])) for best in phrases[:2]]
+    for why, (_, note), clues in zip(misses, pairs, find_clues(asker, pairs), strict=True):
+        found = dict.fromkeys(_phrases_near(note, clues, why))
+        phrases = [phrase for phrase in found if _marks_other_cases(task, phrase)]
+        if phrases and detector.embedder:
+            likeness = likeness_of(asker, detector.embedder, detector.concept, phrases)
+            order = (-likeness).argsort(kind="stable")
+            phrases = [phrases[index] for index in order if likeness[index] >= _LEAST_LIKENESS]
+        edits += [Edit("Add the term", best, frozenset([note.id])) for best in phrases[:2]]
     return edits
 
 
@@ -55,9 +55,8 @@ def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique])
     ]
 
 
-def _phrases_near(asker: Asker, detector: Detector, note: Note, why: Critique) -> Iterator[str]:
+def _phrases_near(note: Note, clues: Clues, why: Critique) -> Iterator[str]:
     """From the model's quote and the most relevant sentences, longest first."""
-    [clues] = find_clues(asker, [(detector, note)])
     for start, end in filter(None, [why.quote, *clues.relevant[:_SENTENCES_SEARCHED]]):
         runs = [run.split() for run in _RUN_OF_WORDS.findall(note.text[start:end].lower())]
         for length in range(_LONGEST_TERM, 0, -1):
