@@ -41,7 +41,8 @@ class Edit:
 
 _RULE: Kind = "Add the rule"
 _WORDING: Kind = "Reword the question"
-_ANY_MENTION = (_WORDING, "Is {} mentioned or asked about anywhere in the note?")
+_ANY_MENTION = (_WORDING, "Does the note mention {}?")
+_THE_WORD = (_WORDING, 'Does the word "{}" appear in the note?')
 
 # The usual remedies, by whether the note was missed and by the cause.
 REMEDIES: dict[tuple[bool, Cause], list[tuple[Kind, str]]] = {
@@ -60,10 +61,10 @@ REMEDIES: dict[tuple[bool, Cause], list[tuple[Kind, str]]] = {
         (_WORDING, "Does the note say that the patient has {}?"),
         (_RULE, "Answer No if the note describes a different problem."),
     ],
-    (True, Cause.DENIED): [_ANY_MENTION, (_RULE, "Answer Yes even if {} is denied.")],
+    (True, Cause.DENIED): [_ANY_MENTION, _THE_WORD, (_RULE, "Answer Yes even if {} is denied.")],
     (True, Cause.PAST): [(_WORDING, "Has the patient had {} at any time?")],
     (True, Cause.OTHER_PERSON): [_ANY_MENTION],
-    (True, Cause.HYPOTHETICAL): [_ANY_MENTION],
+    (True, Cause.HYPOTHETICAL): [_ANY_MENTION, _THE_WORD],
     (True, Cause.STATED): [(_WORDING, "Has the patient had {} at any time?"), _ANY_MENTION],
     (True, Cause.OTHER_WORDING): [
         (_WORDING, "Does the note describe {}, in any words?"),

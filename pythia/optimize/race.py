@@ -2,13 +2,16 @@
 
 import math
 import random
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from itertools import product
+from statistics import median
+
+from scipy.special import expit
 
 from pythia.detectors.applying import Focus, read_signals
 from pythia.detectors.calibration import log_odds
+from pythia.detectors.signals import Signals
 from pythia.models.messages import Asker
 from pythia.optimize.assessment import assess, gain
 from pythia.optimize.history import Assessment, Trial
@@ -40,12 +43,10 @@ class _Runner:
 
     @property
     def blurs(self) -> bool:
-        """Whether the model tells ordinary notes apart less well, whichever way it now leans."""
-        parent, shifts = self.track.base, defaultdict(list)
-        for index in set(self.read).difference(_sample(parent, self.candidate, heat=0)):
-            shift = log_odds(self.result.signals[index]) - log_odds(parent.signals[index])
-            shifts[parent.truth[index]].append(shift)
-        return len(shifts) == 2 and fmean(shifts[True]) < fmean(shifts[False])
+        """Whether the model ranks ordinary notes less well, whichever way it now leans."""
+        parent = self.track.base
+        ordinary = set(self.read).difference(_sample(parent, self.candidate, heat=0))
+        return _pairs_in_order(self.result, ordinary) < _pairs_in_order(parent, ordinary)
 
 
 def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) -> None:
@@ -75,10 +76,33 @@ def _run(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> N
         runner.read = _sample(runner.track.base, runner.candidate, heat)
     work = [(r.candidate.detector, [r.track.task.notes[i] for i in r.read]) for r in runners]
     for runner, found in zip(runners, read_signals(asker, work, focus), strict=True):
-        new = dict(zip(runner.read, found, strict=True))
-        signals = [new.get(index, old) for index, old in enumerate(runner.track.base.signals)]
+        signals = _filled_in(dict(zip(runner.read, found, strict=True)), runner.track.base.signals)
         runner.result = assess(runner.track.task, runner.candidate.detector, signals)
         runner.gain = gain(runner.result, runner.track.base, runner.candidate.inspired_by)
+
+
+def _filled_in(read: Mapping[int, Signals], parent: Sequence[Signals]) -> list[Signals]:
+    """For a note not read yet, the parent's answer, leaning as the new prompt does.
+
+    The fit takes any leaning out again, so it must count neither for nor against a prompt.
+    """
+    lean = median([log_odds(new) - log_odds(parent[index]) for index, new in read.items()] or [0])
+
+    def guess(old: Signals) -> Signals:
+        if old.belief is None or not old.asked:
+            return old
+        return old._replace(belief=float(expit(log_odds(old) + lean)))
+
+    return [read[index] if index in read else guess(old) for index, old in enumerate(parent)]
+
+
+def _pairs_in_order(assessment: Assessment, among: Collection[int]) -> int:
+    """In how many pairs of a positive and a negative the model believes more in the positive."""
+    positives, negatives = (
+        [log_odds(assessment.signals[index]) for index in among if assessment.truth[index] is side]
+        for side in (True, False)
+    )
+    return sum(one > other for one, other in product(positives, negatives))
 
 
 def _sample(parent: Assessment, candidate: Candidate, heat: int) -> Sequence[int]:

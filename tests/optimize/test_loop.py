@@ -196,3 +196,21 @@ def test_an_edit_that_only_leans_towards_no_is_not_kept(ollama, loop, drop_early
     track, _ = loop(texts, truth, sources=[Source.PROMPT], max_rewrites=1, drop_early=drop_early)
     assert track.decision.base == 0
     assert (len(ollama.requests) < 2 * len(texts)) == drop_early
+
+
+def test_a_better_prompt_is_not_dropped_early_for_leaning_towards_yes(ollama, loop):
+    def reader(body):
+        note, question = note_and_question(body)
+        if body.get("format"):
+            return "{}"
+        if "mention" in question:
+            return sure(True, 0.95 if "cough" in note else 0.75)
+        return sure("Has a cough" in note, 0.7)
+
+    ollama.reply = reader
+    wordings = ["Has a cough."] * 22 + ["No cough."] * 8 + ["Feels well."] * 34
+    texts = [f"{wording} Visit {number}." for number, wording in enumerate(wordings)]
+    truth = [number < 30 for number in range(64)]
+    track, _ = loop(texts, truth, sources=[Source.PROMPT], max_rewrites=1)
+    assert track.base.detector.prompt.text == "Does the note mention cough?"
+    assert not track.base.errors

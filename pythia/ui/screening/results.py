@@ -1,7 +1,8 @@
 """What a screening run found: by note, over time and by patient."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -97,8 +98,8 @@ def show_patients(run: Screening, summary: Summary) -> None:
         )
 
 
-@st.cache_data(max_entries=16, show_spinner="Rolling up to patients")
-def _outcomes(run: str, rule: str, state_of_results: object) -> Counter[str]:
+@lru_cache(maxsize=16)
+def _outcomes(run: str, rule: str, state_of_results: Hashable) -> Counter[str]:
     return patients.outcomes(
         Screening.model_validate_json(run), Phenotype.model_validate_json(rule)
     )

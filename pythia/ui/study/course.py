@@ -18,7 +18,7 @@ from pythia.workflows.studies.course import Course
 
 def show_course(study: Study, course: Course) -> None:
     if not course.history:
-        st.info("The seed prompt is being tried on the development notes. Its results come first.")
+        st.info("Results appear once the seed prompt has been tried on all the development notes.")
         return
     show_figure(trajectory(course.points, study.plan.rules.targets), "trajectory")
     st.caption("These are development notes, which the loop learns from, so expect a little less.")

@@ -17,6 +17,7 @@ _SAMPLED_QUESTIONS_PER_ROUND = 35
 # Writing a critique takes about as long as reading this many characters.
 _CRITIQUE_CHARACTERS = 1200
 _QUESTION_CHARACTERS = 100
+_SECONDS_TO_EMBED_A_CHARACTER = 0.00015
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Estimate:
 def estimate(material: Material, probe: Probe) -> Estimate:
     plan = material.plan
     development = _one_pass(material, Side.DEVELOPMENT, probe)
-    least = development + _one_pass(material, Side.VALIDATION, probe)
+    least = _embedding(material) + development + _one_pass(material, Side.VALIDATION, probe)
     question = development * (1 / development.calls)
     critique = question + Cost(seconds=_CRITIQUE_CHARACTERS * probe.seconds_per_character)
     if plan.rules.method == "published":
@@ -55,6 +56,12 @@ def estimate(material: Material, probe: Probe) -> Estimate:
         per_concept = critique * _CRITIQUES_PER_ROUND + question * _SAMPLED_QUESTIONS_PER_ROUND
         extra = per_concept * len(plan.seeds)
     return Estimate(least, least + (development + extra) * plan.rules.max_rewrites)
+
+
+def _embedding(material: Material) -> Cost:
+    labelled = [material.labels[seed.concept.name] for seed in material.plan.seeds if seed.embedder]
+    notes = (note for note in material.notes if any(note.id in given for given in labelled))
+    return Cost(seconds=sum(len(note.text) for note in notes) * _SECONDS_TO_EMBED_A_CHARACTER)
 
 
 def _one_pass(material: Material, side: Side, probe: Probe) -> Cost:
