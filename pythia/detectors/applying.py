@@ -94,6 +94,7 @@ def _read(asker: Asker, pairs: Sequence[Pair]) -> list[Signals]:
             mentioned=len(clue.mentions),
             similarity=clue.similarity,
             evidence=clue.relevant[0] if clue.relevant else None,
+            dismissed=clue.dismissed,
         )
         for index, clue in enumerate(clues)
     ]

@@ -28,6 +28,11 @@ class Clues:
     def affirmed(self) -> int:
         return sum(mention.status is Status.AFFIRMED for mention in self.mentions)
 
+    @property
+    def dismissed(self) -> bool:
+        statuses = {mention.status for mention in self.mentions}
+        return bool(statuses) and statuses.isdisjoint((Status.AFFIRMED, Status.PAST))
+
 
 def find_clues(asker: Asker, pairs: Sequence[tuple[Detector, Note]]) -> list[Clues]:
     nearness: dict[int, Vectors] = {}

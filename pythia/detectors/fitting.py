@@ -17,6 +17,8 @@ Flags = NDArray[np.bool_]
 _LOOSENESS = 0.3
 # The imagined positive's other signals are as faint as this quantile of the real ones'.
 _FAINT = 0.1
+# The imagined negative has these terms, and other signals as strong as any real positive's.
+_DENIAL = Signals(0.0, True, affirmed=0, mentioned=1, similarity=0.0, evidence=None, dismissed=True)
 # A study makes thousands of fits. This solver penalises the intercept too, unless it is scaled up.
 _QUICK_SOLVER = {"solver": "liblinear", "intercept_scaling": 100, "tol": 1e-8, "random_state": 0}
 
@@ -40,7 +42,7 @@ def fit_calibration(
     fallback = _MODEL_AS_IT_IS if asks else _TERMS_AS_THEY_ARE
     if present.all() or not present.any():
         return fallback
-    weights, intercept = _logistic(*_with_imagined_positive(table, present, names))
+    weights, intercept = _logistic(*_with_imagined_notes(table, present, names))
     if not weights.any():
         return fallback
     scores = expit(table @ weights + intercept)
@@ -57,15 +59,17 @@ def fit_calibration(
     )
 
 
-def _with_imagined_positive(
+def _with_imagined_notes(
     table: Numbers, present: Flags, names: Sequence[str]
 ) -> tuple[Numbers, Flags]:
-    """That seven positives all use a term does not mean that the eighth will: add one without."""
+    """A case that uses no term, and a note that denies one: a few notes may have neither."""
     from_terms = np.array([FEATURES[name][0] is Source.TERMS for name in names])
     if from_terms.all() or not from_terms.any():
         return table, present
-    imagined = np.where(from_terms, 0.0, np.quantile(table[present], _FAINT, axis=0))
-    return np.vstack([table, imagined]), np.append(present, True)
+    termless = np.where(from_terms, 0.0, np.quantile(table[present], _FAINT, axis=0))
+    terms_of_denial = [FEATURES[name][1](_DENIAL) for name in names]
+    denial = np.where(from_terms, terms_of_denial, table[present].max(axis=0))
+    return np.vstack([table, termless, denial]), np.append(present, [True, False])
 
 
 def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:

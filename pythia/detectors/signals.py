@@ -23,3 +23,5 @@ class Signals(NamedTuple):
     # Of the sentence that is most like the concept; 0 without an embedding model.
     similarity: float
     evidence: Extent | None
+    # It has terms, but each is denied, hypothetical or about another person.
+    dismissed: bool = False

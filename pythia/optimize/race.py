@@ -2,10 +2,11 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from statistics import median
+from statistics import fmean, median
 
 from scipy.special import expit
 
@@ -17,9 +18,11 @@ from pythia.optimize.assessment import assess, gain
 from pythia.optimize.history import Assessment, Trial
 from pythia.optimize.track import Candidate, Track
 
-# Of positives and of negatives each: the hardest notes for the first heat, others for the second.
-_HARD = 3
-_OTHERS = 6
+# Of positives and of negatives each. The first heat has the errors, and the second as many close
+# calls again and some ordinary notes.
+_FEWEST_HARD = 3
+_MOST_ERRORS = 12
+_ORDINARY = 6
 
 
 @dataclass
@@ -45,7 +48,7 @@ class _Runner:
     def blurs(self) -> bool:
         """Whether the model ranks ordinary notes less well, whichever way it now leans."""
         parent = self.track.base
-        ordinary = set(self.read).difference(_sample(parent, self.candidate, heat=0))
+        ordinary = set(self.read).difference(_hard_notes(parent, heat=1))
         return _pairs_in_order(self.result, ordinary) < _pairs_in_order(parent, ordinary)
 
 
@@ -76,24 +79,29 @@ def _run(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> N
         runner.read = _sample(runner.track.base, runner.candidate, heat)
     work = [(r.candidate.detector, [r.track.task.notes[i] for i in r.read]) for r in runners]
     for runner, found in zip(runners, read_signals(asker, work, focus), strict=True):
-        signals = _filled_in(dict(zip(runner.read, found, strict=True)), runner.track.base.signals)
+        signals = _filled_in(dict(zip(runner.read, found, strict=True)), runner.track.base)
         runner.result = assess(runner.track.task, runner.candidate.detector, signals)
         runner.gain = gain(runner.result, runner.track.base, runner.candidate.inspired_by)
 
 
-def _filled_in(read: Mapping[int, Signals], parent: Sequence[Signals]) -> list[Signals]:
+def _filled_in(read: Mapping[int, Signals], parent: Assessment) -> list[Signals]:
     """For a note not read yet, the parent's answer, leaning as the new prompt does.
 
     The fit takes any leaning out again, so it must count neither for nor against a prompt.
     """
-    lean = median([log_odds(new) - log_odds(parent[index]) for index, new in read.items()] or [0])
+    shifts = defaultdict(list)
+    for index, new in read.items():
+        shifts[parent.truth[index]].append(log_odds(new) - log_odds(parent.signals[index]))
+    lean = fmean([median(of_class) for of_class in shifts.values()] or [0])
 
     def guess(old: Signals) -> Signals:
         if old.belief is None or not old.asked:
             return old
         return old._replace(belief=float(expit(log_odds(old) + lean)))
 
-    return [read[index] if index in read else guess(old) for index, old in enumerate(parent)]
+    return [
+        read[index] if index in read else guess(old) for index, old in enumerate(parent.signals)
+    ]
 
 
 def _pairs_in_order(assessment: Assessment, among: Collection[int]) -> int:
@@ -109,26 +117,35 @@ def _sample(parent: Assessment, candidate: Candidate, heat: int) -> Sequence[int
     # With its prompt unchanged, a candidate finds nearly all its answers stored already.
     if heat == 2 or candidate.detector.prompt == parent.detector.prompt:
         return range(len(parent.truth))
-    size = _HARD + _OTHERS * heat
-    return sorted([*_telling(parent, True)[:size], *_telling(parent, False)[:size]])
+    sample = _hard_notes(parent, heat)
+    for present in (True, False):
+        sample += [i for i in _asked(parent, present) if i not in sample][: _ORDINARY * heat]
+    return sorted(sample)
 
 
-def _telling(parent: Assessment, present: bool) -> list[int]:
-    """One class's notes: a few errors or close calls, then the rest at random.
+def _hard_notes(parent: Assessment, heat: int) -> list[int]:
+    """Errors, then close calls, which expose a prompt that only trades one error for another."""
+    wrong = set(parent.errors)
 
-    The close calls expose a prompt that mends errors only by leaning towards one answer.
-    """
-    # A new prompt changes nothing for a note that the model is not asked about.
+    def ease(index: int) -> float:
+        score = parent.scores[index] or 0
+        return -math.inf if index in wrong else score if parent.truth[index] else -score
+
+    hard = []
+    for present in (True, False):
+        notes = _asked(parent, present)
+        errors = min(len(wrong.intersection(notes)), _MOST_ERRORS)
+        hard += sorted(notes, key=ease)[: max(errors * (heat + 1), _FEWEST_HARD)]
+    return hard
+
+
+def _asked(parent: Assessment, present: bool) -> list[int]:
+    """One class's notes at random. A new prompt changes nothing for a note that is skipped."""
     asked = [
         i for i, each in enumerate(parent.signals) if each.asked and parent.truth[i] is present
     ]
     random.Random(0).shuffle(asked)
-    wrong = set(parent.errors)
-    sign = 1 if present else -1
-    hardest = sorted(
-        asked, key=lambda i: -math.inf if i in wrong else sign * (parent.scores[i] or 0)
-    )
-    return list(dict.fromkeys([*hardest[:_HARD], *asked]))
+    return asked
 
 
 def _leader(runners: Sequence[_Runner]) -> _Runner | None:

@@ -23,6 +23,19 @@ def test_a_case_in_other_words_is_found_although_every_known_case_had_a_term(fiv
     assert fit.score(signals(0.55, False, 0.65)) > fit.cutoff(0.5) > fit.score(signals(0.1))
 
 
+def test_a_denial_is_cleared_although_no_known_note_had_one(five_positives):
+    fit = fit_calibration(*five_positives, set(Source))
+    denial = signals(0.6, True, 0.85)._replace(affirmed=0, dismissed=True)
+    assert fit.score(denial) < fit.cutoff(0.5)
+
+
+def test_a_denial_counts_where_the_labels_say_so(five_positives):
+    read, truth = five_positives
+    denial = signals(0.6, True, 0.85)._replace(affirmed=0, dismissed=True)
+    fit = fit_calibration([denial] * 3 + read, [True] * 3 + truth, set(Source))
+    assert fit.score(denial) > fit.cutoff(0.5)
+
+
 def test_a_signal_never_counts_against_the_concept(five_positives):
     read, truth = five_positives
     backwards = [each._replace(similarity=1 - each.similarity) for each in read]

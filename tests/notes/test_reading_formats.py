@@ -321,3 +321,14 @@ def test_a_text_file_may_open_with_its_own_title():
 def test_long_text_without_ascii_is_read_wherever_its_characters_fall(lead):
     text = lead + "患者发热。" * 30_000
     assert read({"01.txt": text}).corpus.notes[0].text == text
+
+
+def test_notes_in_another_language_are_read_and_pointed_out():
+    spanish = "Paciente con cansancio intenso y astenia desde hace un mes."
+    file = f"{NOTES}04,{spanish}\n"
+    reading, streamed = read({"notes.csv": file}), Remarks()
+    list(stream_notes(Source("notes.csv", file.encode()), remarks=streamed))
+    assert reading.corpus.notes[-1].text == spanish
+    assert reading.remarks == streamed.sentences()
+    assert "not to be in English" in reading.remarks[0]
+    assert not read({"notes.csv": NOTES}).remarks

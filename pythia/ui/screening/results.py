@@ -81,7 +81,8 @@ def show_patients(run: Screening, summary: Summary) -> None:
     except BadInput as error:
         problem(str(error))
         return
-    found = _outcomes(run.model_dump_json(), rule.model_dump_json(), summary.state)
+    with st.spinner("Rolling up to patients"):
+        found = _outcomes(run.model_dump_json(), rule.model_dump_json(), summary.state)
     st.markdown(f"**{found['met']:,} of {counted(found.total(), 'patient')}** meet the rule.")
     if found["undetermined"]:
         st.caption(

@@ -29,7 +29,7 @@ def show_status(run: Screening, status: Status) -> None:
         _button("Start screening", run, Task(step="screen"), type="primary")
     # A remark can name a file in a folder, and that name is a note's id.
     if intake and intake.remarks and not presenting():
-        with st.expander(f"{counted(len(intake.remarks), 'remark')} on the file"):
+        with st.expander(f"{counted(len(intake.remarks), 'remark')} on the file", expanded=True):
             st.text("\n".join(intake.remarks))
 
 

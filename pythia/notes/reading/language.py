@@ -1,0 +1,41 @@
+"""Noticing notes in another language, in which English terms would find nothing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from pythia.notes.corpus import Note
+from pythia.notes.reading.remarks import Remarks
+
+_EVERY_NOTE_UP_TO = 500
+_THEN_ONE_IN = 100
+_CHARACTERS = 400
+# Most files then never need the identifier, which is slow to load.
+_PLAINLY_ENGLISH = re.compile(r"\b(?:the|and|with|she|his|denies)\b", re.IGNORECASE)
+# Terse clinical English can pass for Latin.
+_ENGLISH = ("en", "la")
+_REMARK = (
+    "Some notes seem not to be in English. The offered terms are English, and a detector holds "
+    "only for the language of the notes that it was built on"
+)
+
+
+def noticing_language(notes: Iterable[Note], remarks: Remarks) -> Iterator[Note]:
+    for number, note in enumerate(notes):
+        if (number < _EVERY_NOTE_UP_TO or number % _THEN_ONE_IN == 0) and _is_foreign(note.text):
+            remarks.add(_REMARK)
+        yield note
+
+
+def _is_foreign(text: str) -> bool:
+    if _PLAINLY_ENGLISH.search(text):
+        return False
+    language, chance = _identifier().classify(text[:_CHARACTERS])
+    return language not in _ENGLISH and chance > 0.5
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
