@@ -1,6 +1,6 @@
 from pythia.notes.corpus import Side
 from pythia.report.changes import word_changes
-from pythia.store import jobs, studies
+from pythia.store import datasets, jobs, studies
 from pythia.workflows.studies.course import replayed, snapshot
 from pythia.workflows.studies.material import Material
 from pythia.workflows.studies.mistakes import wrong_answers
@@ -22,6 +22,14 @@ def test_a_new_study_is_estimated_and_started_with_the_choices(dataset, ollama, 
     labelled(app.button, "Start").click().run()
     [study] = studies.all_studies()
     assert (study.plan.concepts, study.plan.rules.weight) == (["fever"], 0.8)
+
+
+def test_one_definition_after_another_is_saved(dataset, ollama):
+    app = open_app("new_study")
+    for concept in ("cough", "fever"):
+        labelled(app.text_input, f"What counts as {concept}").set_value(f"My {concept}").run()
+    stored = datasets.concepts(dataset.id).values()
+    assert [each.definition for each in stored] == ["My cough", "My fever"]
 
 
 def test_live_stops_and_resumes_a_study(dataset, ollama, inline_worker):

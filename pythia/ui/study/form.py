@@ -1,16 +1,16 @@
 """The choices that make a study."""
 
-import pandas as pd
 import streamlit as st
 
 from pythia.models.catalogue import RECOMMENDED_MODEL
 from pythia.models.messages import Model
 from pythia.notes.catalogue import readable
+from pythia.notes.concept import Concept
 from pythia.optimize.history import Rules
 from pythia.stats.results import Targets
 from pythia.store import datasets
 from pythia.store.datasets import Dataset
-from pythia.ui.text import presenting
+from pythia.ui.text import plain, presenting
 from pythia.ui.weight import weight_slider
 from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.datasets.concepts import define_concept
@@ -24,6 +24,7 @@ _SPLITS = {"shared": "One for all concepts", "per-concept": "One for each, as pu
 _SHORTCUTS = {"measured": "Where measured with this model", "on": "On", "off": "Off"}
 # With more concepts than this, choosing them all would be a long study to start by accident.
 _ALL_CHOSEN_UP_TO = 3
+_MOST_UNSCROLLED, _SCROLL_PIXELS = 3, 280
 
 
 def choose_concepts(dataset: Dataset, tallies: dict[str, Tally]) -> tuple[str, ...]:
@@ -64,27 +65,25 @@ def choose_settings(dataset: Dataset, models: list[Model]) -> StudyChoices:
 def _edit_definitions(dataset: Dataset, chosen: list[str]) -> None:
     concepts = datasets.concepts(dataset.id)
     shown = Disclosure(dataset.id).shown if presenting() else str
-    before = [shown(concepts[name].definition) for name in chosen]
-    table = pd.DataFrame({"Concept": list(map(readable, chosen)), "Definition": before})
-    key = f"definitions of {dataset.id} {hash((*chosen, *before))}"
 
-    # Saved before the next table is drawn, or that table would drop the next edit.
-    def save() -> None:
-        for row, cells in st.session_state[key]["edited_rows"].items():
-            concept = concepts[chosen[row]]
-            define_concept(dataset.id, concept.name, cells["Definition"] or "", concept.terms)
+    def save(concept: Concept, key: str) -> None:
+        define_concept(dataset.id, concept.name, st.session_state[key], concept.terms)
 
-    st.data_editor(
-        table,
-        key=key,
-        on_change=save,
-        hide_index=True,
-        disabled=presenting() or ["Concept"],
-        column_config={"Definition": st.column_config.TextColumn(width=700)},
-    )
+    with st.container(height=_SCROLL_PIXELS if len(chosen) > _MOST_UNSCROLLED else "content"):
+        for concept in (concepts[name] for name in chosen):
+            definition = shown(concept.definition)
+            key = f"definition {dataset.id} {concept.name} {definition}"
+            st.text_input(
+                plain(f"What counts as {readable(concept.name)}"),
+                definition,
+                key=key,
+                on_change=save,
+                args=(concept, key),
+                disabled=presenting(),
+            )
     st.caption(
-        "Click a definition to put it in your own words, which the model then reads and the loop "
-        "never changes. The definitions offered are model-written."
+        "Put a definition in your own words, which the model then reads and the loop never "
+        "changes. The definitions offered are model-written."
     )
 
 
