@@ -95,7 +95,7 @@ def test_an_unfinished_run_on_a_full_disk_shows_as_unfinished(notes_file, lexico
     def no_space(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("pythia.workflows.screening.folder.os.fsync", no_space)
+    monkeypatch.setattr("os.fsync", no_space)
     app = open_app("screen")
     assert app.get("download_button")[0].proto.label == "Results so far (CSV)"
     assert "Finish screening first" in words(app)

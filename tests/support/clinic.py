@@ -19,7 +19,7 @@ from tests.support.scripted_ollama import Scripted, ScriptedOllama
 WORDINGS = {
     "cough": (
         ["Has a dry cough.", "Reports cough at night.", "Keeps barking like a seal."],
-        ["Denies cough.", "Return if cough develops.", "", ""],
+        ["Denies cough.", "Took a leaflet on cough.", "", ""],
     ),
     "fever": (
         ["Fever since Monday.", "Came in with fever.", "Was burning up overnight."],
@@ -59,7 +59,7 @@ def sure(present, confidence=0.9):
 
 
 def naive_reader(body):
-    """Says Yes to any mention, until the prompt tells it about denials and warnings."""
+    """Says Yes to any mention, until the prompt tells it what does not count."""
     note, question = note_and_question(body)
     concept = "fever" if "fever" in question.lower() else "cough"
     if form := body.get("format"):
