@@ -21,7 +21,7 @@ FEATURES: dict[str, tuple[Source, Callable[[Signals], float]]] = {
     "answer": (Source.PROMPT, log_odds),
     "affirmed": (Source.TERMS, lambda signals: min(signals.affirmed, 1)),
     "mentioned": (Source.TERMS, lambda signals: min(signals.mentioned, 1)),
-    "dismissed": (Source.TERMS, lambda signals: -int(signals.dismissed)),
+    "not dismissed": (Source.TERMS, lambda signals: not signals.dismissed),
     "similarity": (Source.SIMILARITY, lambda signals: signals.similarity),
 }
 

@@ -17,8 +17,9 @@ Flags = NDArray[np.bool_]
 _LOOSENESS = 0.3
 # The imagined positive's other signals are as faint as this quantile of the real ones'.
 _FAINT = 0.1
-# The imagined negative has these terms, and other signals as strong as any real positive's.
-_DENIAL = Signals(0.0, True, affirmed=0, mentioned=1, similarity=0.0, evidence=None, dismissed=True)
+_TERMLESS = Signals(0.0, True, affirmed=0, mentioned=0, similarity=0.0, evidence=None)
+# The imagined negative's other signals are as strong as any real positive's.
+_DENIAL = _TERMLESS._replace(mentioned=1, dismissed=True)
 # A study makes thousands of fits. This solver penalises the intercept too, unless it is scaled up.
 _QUICK_SOLVER = {"solver": "liblinear", "intercept_scaling": 100, "tol": 1e-8, "random_state": 0}
 
@@ -37,7 +38,7 @@ def fit_calibration(
     names = [name for name, (source, _) in FEATURES.items() if source in sources]
     asks = Source.PROMPT in sources
     usable = [index for index, each in enumerate(signals) if each.belief is not None or not asks]
-    table = np.array([[FEATURES[name][1](signals[i]) for name in names] for i in usable], float)
+    table = np.array([_row(signals[index], names) for index in usable], float)
     present = np.array([truth[index] for index in usable], bool)
     fallback = _MODEL_AS_IT_IS if asks else _TERMS_AS_THEY_ARE
     if present.all() or not present.any():
@@ -66,10 +67,13 @@ def _with_imagined_notes(
     from_terms = np.array([FEATURES[name][0] is Source.TERMS for name in names])
     if from_terms.all() or not from_terms.any():
         return table, present
-    termless = np.where(from_terms, 0.0, np.quantile(table[present], _FAINT, axis=0))
-    terms_of_denial = [FEATURES[name][1](_DENIAL) for name in names]
-    denial = np.where(from_terms, terms_of_denial, table[present].max(axis=0))
+    termless = np.where(from_terms, _row(_TERMLESS, names), np.quantile(table[present], _FAINT, 0))
+    denial = np.where(from_terms, _row(_DENIAL, names), table[present].max(axis=0))
     return np.vstack([table, termless, denial]), np.append(present, [True, False])
+
+
+def _row(signals: Signals, names: Sequence[str]) -> list[float]:
+    return [FEATURES[name][1](signals) for name in names]
 
 
 def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
