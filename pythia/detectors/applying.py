@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from pythia.detectors.answers import belief_of
 from pythia.detectors.clues import Clues, find_clues
@@ -18,6 +19,7 @@ Assignment = tuple[Detector, Sequence[Note]]
 Pair = tuple[Detector, Note]
 # Told which stretch of the whole, from 0 to 1, the next requests cover.
 Focus = Callable[[float, float], None]
+_Result = TypeVar("_Result")
 
 # Questions built at once. Each holds a copy of its note, so this bounds the memory.
 _BATCH = 2000
@@ -42,12 +44,19 @@ def read_signals(
     asker: Asker, assignments: Sequence[Assignment], focus: Focus = lambda start, end: None
 ) -> list[list[Signals]]:
     """Each detector's signals on its own notes, asked note by note."""
-    found: dict[tuple[int, int], Signals] = {}
+    return note_by_note(assignments, lambda pairs: _read(asker, pairs), focus)
+
+
+def note_by_note(
+    assignments: Sequence[Assignment], read: Callable[[list[Pair]], list[_Result]], focus: Focus
+) -> list[list[_Result]]:
+    """`read` gets a few notes at a time, each with all its detectors."""
+    found: dict[tuple[int, int], _Result] = {}
     total = sum(len(notes) for _, notes in assignments)
     for places in _batches(assignments):
         focus(len(found) / total, (len(found) + len(places)) / total)
         pairs = [(assignments[row][0], assignments[row][1][column]) for row, column in places]
-        found.update(zip(places, _read(asker, pairs), strict=True))
+        found.update(zip(places, read(pairs), strict=True))
     return [
         [found[row, column] for column in range(len(notes))]
         for row, (_, notes) in enumerate(assignments)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from pythia.detectors.applying import Focus, read_signals
+from pythia.detectors.applying import Focus, Pair, note_by_note, read_signals
 from pythia.detectors.clues import find_clues
 from pythia.detectors.detector import Detector
 from pythia.models.messages import Asker
@@ -20,19 +20,33 @@ _PER_HIDDEN_POSITIVE = 4
 
 
 def assess_seeds(asker: Asker, tasks: Sequence[Task], focus: Focus) -> list[Assessment]:
-    seeds = [with_similarity_floor(asker, task.seed, task) for task in tasks]
+    seeds = with_similarity_floors(asker, [(task.seed, task) for task in tasks], focus)
     work = [(seed, task.notes) for seed, task in zip(seeds, tasks, strict=True)]
     return list(map(assess, tasks, seeds, read_signals(asker, work, focus)))
 
 
-def with_similarity_floor(asker: Asker, detector: Detector, task: Task) -> Detector:
-    if not (detector.harness.screening and detector.embedder):
-        return detector
-    clues = find_clues(asker, [(detector, note) for note in task.notes])
-    termless = [index for index, clue in enumerate(clues) if not clue.mentions]
-    hidden = fmean([task.truth[index] for index in termless] or [1.0])
+def with_similarity_floors(
+    asker: Asker, work: Sequence[tuple[Detector, Task]], focus: Focus = lambda start, end: None
+) -> list[Detector]:
+    def if_termless(pairs: list[Pair]) -> list[float | None]:
+        return [None if each.mentions else each.similarity for each in find_clues(asker, pairs)]
+
+    screened = [(each, task.notes if _has_floor(each) else ()) for each, task in work]
+    found = note_by_note(screened, if_termless, focus)
+    return [
+        detector.but(similarity_floor=_floor(similar, task.truth)) if similar else detector
+        for (detector, task), similar in zip(work, found, strict=True)
+    ]
+
+
+def _has_floor(detector: Detector) -> bool:
+    return detector.harness.screening and detector.embedder is not None
+
+
+def _floor(similarities: Sequence[float | None], truth: Sequence[bool]) -> float:
+    termless = {index: each for index, each in enumerate(similarities) if each is not None}
+    hidden = fmean([truth[index] for index in termless] or [1.0])
     share = _LEAST_LET_THROUGH + _PER_HIDDEN_POSITIVE * hidden
     if share >= 1:
-        return detector.but(similarity_floor=-1.0)
-    floor = np.quantile([clues[index].similarity for index in termless], 1 - share)
-    return detector.but(similarity_floor=round(float(floor), 4))
+        return -1.0
+    return round(float(np.quantile(list(termless.values()), 1 - share)), 4)

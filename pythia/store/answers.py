@@ -21,10 +21,7 @@ class StoredAnswers:
         with self._guard:
             found = {key: self._pending[key] for key in keys if key in self._pending}
         if missing := [key for key in keys if key not in found]:
-            query = (
-                "SELECT key, answer FROM answers WHERE key IN (SELECT unnest(string_split(?, ',')))"
-            )
-            found.update(rows(query, ",".join(missing)))
+            found.update(_stored(missing))
         return found
 
     def put(self, key: str, answer: bytes) -> None:
@@ -49,3 +46,15 @@ class StoredAnswers:
         if self._pending:
             with self.flushing():
                 pass
+
+
+def _stored(keys: list[str]) -> list[tuple[str, bytes]]:
+    """The rows are located first, or DuckDB would unpack every embedding to find a few."""
+    wanted = "key IN (SELECT unnest(string_split(?, ',')))"
+    joined = ",".join(keys)
+    with transaction():
+        [(first, last)] = rows(f"SELECT min(rowid), max(rowid) FROM answers WHERE {wanted}", joined)
+        if first is None:
+            return []
+        query = f"SELECT key, answer FROM answers WHERE rowid BETWEEN ? AND ? AND {wanted}"
+        return rows(query, first, last, joined)

@@ -11,7 +11,7 @@ from pythia.optimize.causes import cause_of, costliest_groups
 from pythia.optimize.history import Assessment, Critique
 from pythia.optimize.onboarding.ledger import Score
 from pythia.optimize.onboarding.meter import Meter
-from pythia.optimize.specialist import with_similarity_floor
+from pythia.optimize.specialist import with_similarity_floors
 from pythia.optimize.task import Task
 
 # A stopped candidate's cost is estimated from at least this many notes.
@@ -42,7 +42,7 @@ class Trainer:
     def run(self, detector: Detector, stop_above: float | None = None) -> Report:
         """Stop once the cost would be above `stop_above` even if the remaining notes were free."""
         task, shares = self.task, self._shares()
-        detector = with_similarity_floor(self.meter, detector, task)
+        [detector] = with_similarity_floors(self.meter, [(detector, task)])
         signals: list[Signals] = []
         seconds: list[float] = []
         spent = 0.0

@@ -9,7 +9,7 @@ from pythia.models.connection import connect
 from pythia.models.messages import Model
 from pythia.models.server import Server
 from pythia.optimize.assessment import assess_with
-from pythia.optimize.specialist import with_similarity_floor
+from pythia.optimize.specialist import with_similarity_floors
 from pythia.store import studies, validations
 from pythia.store.jobs import Job
 from pythia.store.studies import Study
@@ -63,7 +63,8 @@ def run_revalidation(run: JobRun) -> None:
         )
         # A second tab may have asked too, and that must not cost a look.
         if new != old:
-            work.append((task, with_similarity_floor(run.asker, new, task)))
+            [new] = with_similarity_floors(run.asker, [(new, task)])
+            work.append((task, new))
     if not work:
         return
     signals = read_signals(run.asker, [(new, task.notes) for task, new in work], run.focus)
