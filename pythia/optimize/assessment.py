@@ -24,7 +24,9 @@ def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assess
         return full
     # Weak signals must not drag a strong model down: they stay only where they earn their place.
     alone = assess_with(task, detector, signals, {Source.PROMPT})
-    return max(alone, full, key=lambda each: each.counts.merit(detector.weight))
+    # With screening, a model that says Yes to anything can tie, and would then flag every denial.
+    on_a_tie = (full, alone) if detector.harness.screening else (alone, full)
+    return max(on_a_tie, key=lambda each: each.counts.merit(detector.weight))
 
 
 def assess_with(
