@@ -54,7 +54,7 @@ def run_revalidation(run: JobRun) -> None:
     study, server = studies.study(run.job.subject), connect()
     current, material = validations.current_validations(study.id), Material.of(study.plan)
     run.begin("Reading the development notes with the changed model")
-    work = []
+    changed = []
     for concept in Renewal.model_validate_json(run.job.payload).concepts:
         old, task = current[concept].detector, material.task(concept)
         new = old.but(
@@ -63,10 +63,11 @@ def run_revalidation(run: JobRun) -> None:
         )
         # A second tab may have asked too, and that must not cost a look.
         if new != old:
-            [new] = with_similarity_floors(run.asker, [(new, task)])
-            work.append((task, new))
-    if not work:
+            changed.append((new, task))
+    if not changed:
         return
+    renewed = with_similarity_floors(run.asker, changed, run.focus)
+    work = [(task, new) for (_, task), new in zip(changed, renewed, strict=True)]
     signals = read_signals(run.asker, [(new, task.notes) for task, new in work], run.focus)
     chosen = [
         Selection(
