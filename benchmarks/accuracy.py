@@ -1,6 +1,6 @@
 """Held-out error of the default detector, beside its rivals on the same notes.
 
-    python -m benchmarks.accuracy DATA_FOLDER negex|maccrobat-design|maccrobat-headline
+    python -m benchmarks.accuracy DATA_FOLDER SUITE
         [--against published] [--against no-shortcuts] [--rewrites N] [--one-split]
 
 Error is 1 − (sensitivity + specificity) / 2, averaged over concepts. Answers are stored under
@@ -27,6 +27,7 @@ from pythia.workflows.studies.planning import StudyChoices
 @dataclass(frozen=True)
 class Suite:
     folder: str
+    # Empty: all that the file has.
     concepts: str
     folds: int
     rewrites: int
@@ -53,6 +54,9 @@ SUITES = {
         folds=1,
         rewrites=3,
     ),
+    # The two studies that benchmarks.speed times.
+    "negex-all": Suite("negex", "", folds=1, rewrites=7),
+    "maccrobat-one": Suite("maccrobat", "shortness of breath", folds=1, rewrites=7),
 }
 RIVALS = {
     "published": StudyChoices(rules=Rules(method="published")),
@@ -123,10 +127,11 @@ def main() -> None:
     suite = SUITES[given.suite]
     corpus = corpus_in(given.data / suite.folder / "notes.csv")
     rewrites = suite.rewrites if given.rewrites is None else given.rewrites
+    concepts = tuple(filter(None, suite.concepts.split(", ")))
 
     def run(choices: StudyChoices) -> list[Validation]:
-        rules, concepts = choices.rules.but(max_rewrites=rewrites), suite.concepts.split(", ")
-        whole = material_for(corpus, choices.but(rules=rules, concepts=tuple(concepts)))
+        rules = choices.rules.but(max_rewrites=rewrites)
+        whole = material_for(corpus, choices.but(rules=rules, concepts=concepts))
         parts = [whole] if given.one_split or suite.folds == 1 else in_folds(whole, suite.folds)
         with resuming_asker() as asker:
             return [look for part in parts for look in study(asker, part)]
