@@ -4,7 +4,7 @@ import datetime
 import secrets
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ SETTINGS: dict[str, Any] = {
     "threads": 1,
 }
 _open = threading.local()
+# Starting DuckDB takes ten times as long as opening the file. An engine in here has no file open.
+_idle_engines: dict[Path, Connection] = {}
 
 
 def store_file() -> Path:
@@ -61,7 +63,7 @@ def transaction() -> Iterator[Connection]:
     if joined := getattr(_open, "connection", None):
         yield joined
         return
-    with store_lock(), _joinable(duckdb.connect(store_file(), config=SETTINGS)) as connection:
+    with store_lock(), _attached(store_file()) as opened, _joinable(opened) as connection:
         connection.begin()
         migrate(connection)
         yield connection
@@ -71,13 +73,7 @@ def transaction() -> Iterator[Connection]:
 @contextmanager
 def scratch_store() -> Iterator[Connection]:
     """An empty store in memory, with no tables yet. Calls inside it use it for the real one."""
-    # Notes must not spill into a temporary folder, and DuckDB hears that only while it has access.
-    never_on_disk: dict[str, Any] = SETTINGS | {
-        "temp_directory": "",
-        "enable_external_access": True,
-    }
-    with _joinable(duckdb.connect(config=never_on_disk)) as connection:
-        connection.execute("SET enable_external_access = false")
+    with _joinable(_engine(may_open=[])) as connection:
         yield connection
 
 
@@ -102,6 +98,11 @@ def insert(table: str, new_rows: Sequence[Mapping[str, object]]) -> None:
             connection.unregister("incoming")
 
 
+def quoted(file: Path) -> str:
+    """For ATTACH, which takes no parameters."""
+    return str(duckdb.ConstantExpression(str(file)))
+
+
 def new_id() -> str:
     return secrets.token_hex(4)
 
@@ -120,6 +121,31 @@ def migrate(connection: Connection, wanted: Collection[str] = MIGRATIONS) -> Non
         if name in wanted and name not in applied:
             connection.execute(file.read_text(encoding="utf-8"))
             connection.execute("INSERT INTO migrations VALUES (?)", [name])
+
+
+def _engine(may_open: Sequence[str]) -> Connection:
+    # Notes must not spill into a temporary folder, and DuckDB hears that only while it has access.
+    settings: dict[str, Any] = SETTINGS | {"temp_directory": "", "enable_external_access": True}
+    engine = duckdb.connect(config=settings)
+    engine.execute("SET allowed_paths = ?", [may_open])
+    return engine.execute("SET enable_external_access = false")
+
+
+@contextmanager
+def _attached(file: Path) -> Iterator[Connection]:
+    """The file is closed afterwards, whatever happens: if need be, with the whole engine."""
+    logs = [f"{file}.wal{ending}" for ending in ("", ".checkpoint", ".recovery")]
+    engine = _idle_engines.pop(file, None) or _engine(may_open=[str(file), *logs])
+    _idle_engines.clear()
+    try:
+        engine.execute(f"ATTACH {quoted(file)} AS store (TYPE duckdb)")
+        yield engine.cursor().execute("USE store")
+        # On a full disk this fails, but what was committed is safe in the write-ahead log.
+        with suppress(duckdb.Error):
+            _idle_engines[file] = engine.execute("DETACH store")
+    finally:
+        if _idle_engines.get(file) is not engine:
+            engine.close()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from pythia.paths import home
-from pythia.store.database import SETTINGS, rows, store_file, store_lock, transaction
+from pythia.store.database import SETTINGS, quoted, rows, store_file, store_lock, transaction
 from pythia.store.ownership import Schema, owned_alone, schema
 
 # What is in these folders is named after its owner, or after one of the owner's jobs.
@@ -41,8 +41,7 @@ def _replace_store(tables: Schema, owner: str) -> None:
     _discard(draft)  # A purge that was killed leaves its copy behind.
     try:
         with duckdb.connect(draft, config=SETTINGS | {"enable_external_access": True}) as copy:
-            quoted = str(store_file()).replace("'", "''")
-            copy.execute(f"ATTACH '{quoted}' AS former; USE former; CHECKPOINT")
+            copy.execute(f"ATTACH {quoted(store_file())} AS former; USE former; CHECKPOINT")
             copy.execute("COPY FROM DATABASE former TO draft (SCHEMA)")
             for table in ("migrations", *tables):
                 statement = f"INSERT INTO draft.{table} SELECT * FROM {table}"

@@ -1,6 +1,9 @@
 import datetime
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import pytest
 
 from pythia.errors import PythiaError
@@ -42,6 +45,30 @@ def test_writers_wait_their_turn():
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda n: labels.add_labels("d", {"c": {str(n): True}}, "", ""), range(6)))
     assert labels.latest_version("d") == 6
+
+
+def test_another_process_can_write_between_two_transactions():
+    write = "from pythia.store import audit; audit.record('other', 'import', 'd')"
+    audit.record("first", "import", "d")
+    assert not store_file().with_suffix(".duckdb.wal").exists()
+    subprocess.run([sys.executable, "-c", write], check=True)
+    with pytest.raises(duckdb.CatalogException):
+        rows("SELECT * FROM nowhere")
+    subprocess.run([sys.executable, "-c", write], check=True)
+    assert rows("SELECT who FROM audit") == [("first",), ("other",), ("other",)]
+
+
+def test_the_store_can_be_behind_a_link_and_have_an_odd_path(tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "O'Brien's? [é]").symlink_to(tmp_path / "real")
+    monkeypatch.setenv("PYTHIA_HOME", str(tmp_path / "O'Brien's? [é]"))
+    audit.record("someone", "import", "d")
+    assert rows("SELECT who FROM audit") == [("someone",)]
+
+
+def test_a_query_can_read_no_other_file():
+    with pytest.raises(duckdb.PermissionException):
+        rows("SELECT * FROM read_text(?)", __file__)
 
 
 def test_answers_outlive_a_failed_flush_and_are_then_stored():
