@@ -18,7 +18,9 @@ _OPENING = "Answer {} if"
 
 
 class _Rewrite(BaseModel):
-    prompt: str = Field(max_length=600)
+    # Asked for a whole prompt in one field, a small model copies the old one.
+    question: str = Field(max_length=200)
+    criteria: str = Field(max_length=400)
 
 
 class _Rule(BaseModel):
@@ -30,11 +32,12 @@ def rewrite_request(
 ) -> Request:
     avoid = "".join(f"\nThis rewrite did not help, so avoid it: {each.text}" for each in failed)
     task = (
-        f"{avoid}\nWrite a better prompt that avoids these errors. It must be a yes-or-no question "
-        f"about {readable(detector.concept.name)} that suits any patient. "
-        'Reply in JSON with "prompt".'
+        f"{avoid}\nWrite a better prompt that avoids these errors and suits any patient. Reply in "
+        f'JSON with "question": a yes-or-no question about {readable(detector.concept.name)}, and '
+        '"criteria": one or two short sentences on when to answer Yes and when No.'
     )
-    return form_request(detector.model, _briefing(detector, critiques, task), _Rewrite, 200)
+    briefing = _briefing(detector, critiques, task)
+    return form_request(detector.model, briefing, _Rewrite, 200, step=len(failed))
 
 
 def rule_request(detector: Detector, critiques: Sequence[Critique], step: int) -> Request:
@@ -48,7 +51,9 @@ def rule_request(detector: Detector, critiques: Sequence[Critique], step: int) -
 
 def rewritten(reply: Reply) -> Prompt | None:
     form = filled(_Rewrite, reply)
-    return Prompt(question=form.prompt.strip()) if form and form.prompt.strip() else None
+    if form is None or not form.question.strip():
+        return None
+    return Prompt(question=f"{form.question.strip()} {form.criteria.strip()}".strip())
 
 
 def written_rule(reply: Reply) -> str | None:

@@ -68,8 +68,8 @@ def published(ollama, loop):
         def reply(body):
             note, question = note_and_question(body)
             fields = body.get("format", {}).get("properties", ())
-            if "prompt" in fields:
-                return json.dumps({"prompt": next(waiting)})
+            if "question" in fields:
+                return json.dumps({"question": next(waiting), "criteria": ""})
             if fields:
                 return json.dumps({"quote": quote, "reason": "It was overlooked."})
             found = next((f for text, f in rewrites.items() if text in question), seed_finds)

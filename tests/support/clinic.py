@@ -69,7 +69,8 @@ def naive_reader(body):
             ),
             "reason": "The note denies it or only warns of it.",
             "rule": f"Answer No if {concept} is negated or a warning.",
-            "prompt": f"Does the patient have {concept}? Answer No if it is negated.",
+            "question": f"Does the patient have {concept}?",
+            "criteria": "Answer No if it is negated.",
         }
         return json.dumps({name: fields.get(name, "") for name in form["properties"]})
     stated = any(wording in note for wording in WORDINGS[concept][0])
