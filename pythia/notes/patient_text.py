@@ -1,9 +1,10 @@
 """The one check that a prompt or a term carries nothing from a patient's note."""
 
 import re
-from collections import Counter
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 
 from pythia.notes.catalogue import catalogue
 from pythia.notes.corpus import Note
@@ -36,68 +37,82 @@ class PatientText:
 
     def __init__(self, notes: Sequence[Note], written_blind: Iterable[str] = ()) -> None:
         """`written_blind` is text that existed before the notes did, so it cannot be theirs."""
-        self._notes = notes
+        self._notes = [_Note(note) for note in notes]
         known = [*written_blind]
         for concept in catalogue():
             known += [concept.name, concept.definition, *concept.terms]
         self._known = _joined(known)
         self._known_words = set(self._known.split())
+        self._is_name = cache(self._is_used_as_name)
 
     def found_in(self, text: str) -> str | None:
         """What was found, in words that do not repeat it; None if the text is clean."""
         if copied := self.copied_in(text):
             return copied
-        words = _words(text)
-        if any(_joined([date]) in self._text for date in _DATE.findall(text)):
+        if any(map(self._holds, _DATE.findall(text))):
             return "a date from a note"
-        if self._has_long_number(words):
+        unknown = [word for word in _WORD.findall(text) if word.lower() not in self._known_words]
+        if any(sum(map(str.isdigit, word)) >= 4 and self._holds(word) for word in unknown):
             return "an id from a note"
-        titled, capitalised = self._names
-        if titled.intersection(words) or capitalised.intersection(_WORD.findall(text)):
-            return "a name from a note"
-        return None
+        return "a name from a note" if any(map(self._is_name, unknown)) else None
 
     def copied_in(self, text: str) -> str | None:
         """Passages and listed ids only, for text that rightly names staff, places and dates."""
-        if any(run in self._text and run not in self._known for run in _runs(_words(text))):
+        if any(run not in self._known and self._holds(run) for run in _runs(_words(text))):
             return "six consecutive words from a note"
         line = _joined([text])
         return "an id from a note" if any(name in line for name in self._ids) else None
 
-    def _has_long_number(self, words: list[str]) -> bool:
-        numbers = [w for w in words if sum(map(str.isdigit, w)) >= 4 and w not in self._known_words]
-        return any(f" {number} " in self._text for number in numbers)
+    def _holds(self, phrase: str) -> bool:
+        line = _joined([phrase])
+        return any(line in note.line for note in self._notes_with(line.split()))
 
-    @cached_property
-    def _text(self) -> str:
-        return _joined(note.text for note in self._notes)
+    def _is_used_as_name(self, word: str) -> bool:
+        lower = word.lower()
+        in_lower_case = (note for note in self._notes_with([word]) if lower in note.untitled)
+        plain_uses = len(list(islice(in_lower_case, _ORDINARY)))
+        return plain_uses < _ORDINARY and any(
+            lower in note.titled or (not plain_uses and word in note.capitalised)
+            for note in self._notes_with([word])
+        )
 
     @cached_property
     def _ids(self) -> set[str]:
         # Shorter ids, such as row numbers, cannot be told from ordinary numbers.
-        ids = {name for note in self._notes for name in (note.id, note.patient) if name}
+        ids = {name for note in self._notes for name in note.ids if name}
         spelled = {_joined([name]) for name in ids if len(name) >= 4 and _words(name)}
         return {name for name in spelled if name not in self._known}
 
+    def _notes_with(self, words: Sequence[str]) -> Iterator["_Note"]:
+        """A quick sieve, so that few notes are ever cut into words."""
+        parts = sorted((word.casefold() for word in words), key=len, reverse=True)
+        return (note for note in self._notes if all(part in note.folded for part in parts))
+
+
+class _Note:
+    def __init__(self, note: Note) -> None:
+        self.ids = note.id, note.patient
+        self.folded = note.text.casefold()
+        self._text = note.text
+
     @cached_property
-    def _names(self) -> tuple[set[str], set[str]]:
-        """Names after a title, in lower case; and other proper nouns, as written."""
-        titled: set[str] = set()
-        capitalised: set[str] = set()
-        notes_with: Counter[str] = Counter()
-        for note in self._notes:
-            titled.update(name.lower() for name in _TITLED.findall(note.text))
-            placed = _WHERE_NAMES_STAND.findall(note.text)
-            capitalised.update(word for word in placed if word[:2].istitle())
-            notes_with.update(set(_WORD.findall(_TITLED.sub(" ", note.text))))
-        return (
-            {name for name in titled - self._known_words if notes_with[name] < _ORDINARY},
-            {
-                name
-                for name in capitalised
-                if not notes_with[name.lower()] and name.lower() not in self._known_words
-            },
-        )
+    def line(self) -> str:
+        return _joined([self._text])
+
+    @cached_property
+    def titled(self) -> set[str]:
+        """Names after a title, in lower case."""
+        return {name.lower() for name in _TITLED.findall(self._text)}
+
+    @cached_property
+    def capitalised(self) -> set[str]:
+        """Other proper nouns, as written."""
+        return {word for word in _WHERE_NAMES_STAND.findall(self._text) if word[:2].istitle()}
+
+    @cached_property
+    def untitled(self) -> set[str]:
+        """Every word as written, but for the names after a title."""
+        return set(map(sys.intern, _WORD.findall(_TITLED.sub(" ", self._text))))
 
 
 def _words(text: str) -> list[str]:
