@@ -109,7 +109,8 @@ def print_study(study: "Study", as_json: bool) -> None:
     say(f"Study {study.id} with {totals['model']}: {totals['model_calls']:,} model calls.")
     for result in found.results:
         verdict = verdict_of(result.validation, Method.PYTHIA, study.plan.rules.targets)
-        say(f"{result.concept}, detector {totals['concepts'][result.concept]['detector']}")
+        own = totals["concepts"][result.concept]
+        say(f"{result.concept}, detector {own['detector']}{' (exploratory)' * own['exploratory']}")
         say(f"  {verdict_text(verdict)}")
         for method in result.methods:
             rates = rates_of(result.validation, method)

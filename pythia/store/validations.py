@@ -84,6 +84,20 @@ def looks(dataset_id: str, concept: str) -> list[Look]:
     return [Look(**row) for row in records(query, dataset_id, concept)]
 
 
+def validated_elsewhere(dataset_id: str) -> list[tuple[str, str, int]]:
+    """Each concept validated in another data set, that set's id, and how many notes it shares."""
+    query = """
+        WITH shared AS (
+            SELECT theirs.dataset, count(DISTINCT ours.id) AS notes
+            FROM notes ours JOIN notes theirs USING (text)
+            WHERE ours.dataset = $1 AND theirs.dataset != $1
+                AND theirs.dataset IN (SELECT dataset FROM validations)
+            GROUP BY 1)
+        SELECT DISTINCT concept, dataset, notes FROM validations JOIN shared USING (dataset)
+        ORDER BY ALL"""
+    return rows(query, dataset_id)
+
+
 def save_bert_result(study_id: str, concept: str, result: BertResult) -> None:
     rows("DELETE FROM bert_results WHERE study = ? AND concept = ?", study_id, concept)
     insert(

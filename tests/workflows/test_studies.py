@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -127,6 +128,20 @@ def test_a_split_is_shared_unless_asked_and_a_new_one_is_an_unblinding(dataset):
         assert len(learnt) + len(result["validation_ids"]) == dataset.notes
         assert result["exploratory"]
     assert [entry.action for entry in audit.trail()].count("unblinding") == 1
+
+
+@pytest.mark.parametrize(("kept", "exploratory"), [(20, True), (2, False)])
+def test_studied_notes_are_not_blind_when_imported_again(dataset, notes_file, kept, exploratory):
+    run_study(dataset.id, concepts=("cough",), max_rewrites=0)
+    corpus = read_corpus([Source.at(notes_file)]).corpus
+    notes = [
+        *corpus.notes[:kept],
+        *(replace(n, text=f"New. {n.text}") for n in corpus.notes[kept:]),
+    ]
+    mended = {"Cough": corpus.labels["cough"] | {"N0000": True}, "fever": corpus.labels["fever"]}
+    again = import_corpus(Corpus(tuple(notes), mended), "mended")
+    found = summary(run_study(again.id, max_rewrites=0))["concepts"]
+    assert (found["Cough"]["exploratory"], found["fever"]["exploratory"]) == (exploratory, False)
 
 
 def test_a_development_error_is_critiqued_on_request(dataset):

@@ -98,8 +98,8 @@ class Dossier:
         found = []
         if self.exploratory:
             found.append(
-                "Exploratory: the detector was made or changed after a validation label or the "
-                "split was changed. Only fresh notes can confirm this result."
+                "Exploratory: the detector was made or changed when the validation notes were no "
+                "longer blind. Only fresh notes can confirm this result."
             )
         if self.look > 1:
             found.append(
