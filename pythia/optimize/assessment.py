@@ -24,9 +24,11 @@ def assess(task: Task, detector: Detector, signals: Sequence[Signals]) -> Assess
         return full
     # Weak signals must not drag a strong model down: they stay only where they earn their place.
     alone = assess_with(task, detector, signals, {Source.PROMPT})
-    # With screening, a model that says Yes to anything can tie, and would then flag every denial.
-    on_a_tie = (full, alone) if detector.harness.screening else (alone, full)
-    return max(on_a_tie, key=lambda each: each.counts.merit(detector.weight))
+    lead = alone.counts.merit(detector.weight) - full.counts.merit(detector.weight)
+    if detector.harness.screening:
+        # A model that says Yes to anything does well on notes that the terms chose for it.
+        return alone if lead > 0 and _clears_denials(alone) else full
+    return alone if lead >= 0 else full
 
 
 def assess_with(
@@ -86,6 +88,12 @@ def soft_merit(assessment: Assessment, indices: Collection[int]) -> float:
         earned[present].append(0.0 if score is None else score if present else 1 - score)
     weight = assessment.detector.weight
     return weight * fmean(earned[True] or [0]) + (1 - weight) * fmean(earned[False] or [0])
+
+
+def _clears_denials(assessment: Assessment) -> bool:
+    notes = zip(assessment.signals, assessment.truth, assessment.calls, strict=True)
+    cleared = [call is False for each, present, call in notes if each.dismissed and not present]
+    return fmean(cleared or [False]) > 0.5
 
 
 def _merit(assessment: Assessment, indices: Sequence[int]) -> float:
