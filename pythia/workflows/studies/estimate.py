@@ -13,7 +13,7 @@ _PASSAGE_CHARACTERS = 130
 _SHARE_NOT_SCREENED_OUT = 0.35
 _SHARE_CRITIQUED = 0.1
 _CRITIQUES_PER_ROUND = 5
-_SAMPLED_QUESTIONS_PER_ROUND = 35
+_SAMPLED_QUESTIONS_PER_ROUND = 25
 # Writing a critique takes about as long as reading this many characters.
 _CRITIQUE_CHARACTERS = 1200
 _QUESTION_CHARACTERS = 100
@@ -34,14 +34,16 @@ class Cost:
 
 @dataclass(frozen=True)
 class Estimate:
-    # If the seed prompts turn out to need no rewrite, and if every rewrite is used.
+    # If the seed prompts need no rewrite, and if one rewrite of each helps and the next do not.
     least: Cost
     most: Cost
+    open_ended: bool
 
     def __str__(self) -> str:
         calls = _between(f"{self.least.calls:,.0f}", f"{self.most.calls:,.0f}")
         time = _between(duration(self.least.seconds), duration(self.most.seconds))
-        return f"about {calls} model calls, and {time}"
+        unless = ", or more if rewrites keep helping" if self.open_ended else ""
+        return f"about {calls} model calls, and {time}{unless}"
 
 
 def estimate(material: Material, probe: Probe) -> Estimate:
@@ -50,12 +52,14 @@ def estimate(material: Material, probe: Probe) -> Estimate:
     least = _embedding(material) + development + _one_pass(material, Side.VALIDATION, probe)
     question = development * (1 / development.calls)
     critique = question + Cost(seconds=_CRITIQUE_CHARACTERS * probe.seconds_per_character)
+    rounds = min(plan.rules.max_rewrites, plan.rules.max_rejections + 1)
     if plan.rules.method == "published":
-        extra = critique * (development.calls * _SHARE_CRITIQUED)
+        rewriting = (development + critique * (development.calls * _SHARE_CRITIQUED)) * rounds
     else:
         per_concept = critique * _CRITIQUES_PER_ROUND + question * _SAMPLED_QUESTIONS_PER_ROUND
-        extra = per_concept * len(plan.seeds)
-    return Estimate(least, least + (development + extra) * plan.rules.max_rewrites)
+        # Only a candidate that wins its heats reads all the notes.
+        rewriting = per_concept * (len(plan.seeds) * rounds) + development * min(rounds, 1)
+    return Estimate(least, least + rewriting, open_ended=rounds < plan.rules.max_rewrites)
 
 
 def _embedding(material: Material) -> Cost:
