@@ -34,7 +34,9 @@ else:
     verdict = st.warning if drift.whole.moved or moved else st.info
     verdict(drift_text(drift.validation, drift.whole, drift.months))
 
-this_run, by_month, audit = st.tabs(["Against validation", "Month by month", "Audit"])
+this_run, by_month, audit = st.tabs(
+    ["Against validation", "Month by month", "Audit"], key="monitor section", on_change="rerun"
+)
 with this_run:
     batches = [drift.whole._replace(name="This run"), *drift.other_runs]
     st.dataframe(drift_table(drift.validation, batches), hide_index=True)
@@ -42,12 +44,13 @@ with this_run:
         "If the labelled notes were picked for being likely cases, a lower flag rate is to be "
         "expected. Other runs of this detector are listed too."
     )
-with by_month:
+if by_month.open:
     months = {month.name: month.profile for month in drift.months}
-    show_figure(against_validation(months, moved, drift.validation), "flag rate by month")
-    if months:
-        with st.expander("Each month in numbers"):
-            st.dataframe(drift_table(drift.validation, drift.months), hide_index=True)
+    with by_month:
+        show_figure(against_validation(months, moved, drift.validation), "flag rate by month")
+        if months:
+            with st.expander("Each month in numbers"):
+                st.dataframe(drift_table(drift.validation, drift.months), hide_index=True)
 with audit:
     show_audit(run, detector)
 

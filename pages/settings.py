@@ -13,15 +13,19 @@ TABS = {
     "General": general_tab,
     "Back up, restore, delete": keeping_tab,
     "Access": access_tab,
-    "Audit trail": audit_tab,
 }
 
 st.title("Settings")
 st.caption("How Pythia runs, what it keeps, and who can get in.")
 
-for tab, draw in zip(st.tabs(list(TABS)), TABS.values(), strict=True):
+*forms, trail = st.tabs([*TABS, "Audit trail"], key="settings section", on_change="rerun")
+# The forms are always drawn, so that they keep what was typed.
+for tab, draw in zip(forms, TABS.values(), strict=True):
     with tab:
         draw()
+if trail.open:
+    with trail:
+        audit_tab()
 
 next_step("Back to your studies", "home")
 show_outcome()

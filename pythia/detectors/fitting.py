@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from pythia.detectors.calibration import FEATURES, Calibration
@@ -81,9 +82,12 @@ def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
     centre, spread = table.mean(axis=0), table.std(axis=0)
     weights = np.zeros(table.shape[1])
     used = spread > 1e-9
+    # As class_weight="balanced", which takes longer than the fit.
+    balanced = 0.5 / np.where(present, present.mean(), 1 - present.mean())
     while used.any():
-        fit = LogisticRegression(C=_LOOSENESS, class_weight="balanced", **_QUICK_SOLVER)
-        fit.fit((table[:, used] - centre[used]) / spread[used], present)
+        fit = LogisticRegression(C=_LOOSENESS, **_QUICK_SOLVER)
+        with config_context(skip_parameter_validation=True):
+            fit.fit((table[:, used] - centre[used]) / spread[used], present, balanced)
         if fit.coef_.min() >= 0:
             weights[used] = fit.coef_[0] / spread[used]
             return weights, float(fit.intercept_[0] - weights @ centre)

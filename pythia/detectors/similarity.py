@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 
@@ -39,11 +39,11 @@ def similarities(
         pieces = {text: _pieces(text) for text in texts[first : first + _NOTES_AT_ONCE]}
         embedded = asker.embed(embedder, [list(chain(*each)) for each in pieces.values()])
         for (text, by_sentence), vectors in zip(pieces.items(), embedded, strict=True):
-            starts = list(accumulate(map(len, by_sentence[:-1]), initial=0))
+            starts = np.cumsum([0, *map(len, by_sentence[:-1])])
             for index in wanted[text]:
                 likeness = _likeness(vectors, described[pairs[index][0]])
                 best_clause = np.maximum.reduceat(likeness, starts)
-                found[index] = np.mean([likeness[starts], best_clause], axis=0)
+                found[index] = (likeness[starts] + best_clause) / 2
     return found
 
 
@@ -53,7 +53,7 @@ def likeness_of(asker: Asker, embedder: Model, concept: Concept, phrases: Sequen
 
 
 def _likeness(vectors: Vectors, wordings: Vectors) -> Vectors:
-    nearest: Vectors = (vectors @ wordings.T).max(axis=1)
+    nearest: Vectors = (wordings @ vectors.T).max(axis=0)
     return nearest
 
 

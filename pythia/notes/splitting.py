@@ -1,9 +1,11 @@
 """Deal notes into development and validation, and into folds, without leaks between them."""
 
+import hashlib
 import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 
 import numpy as np
@@ -33,10 +35,10 @@ def clusters(notes: Iterable[Note]) -> dict[str, int]:
             index = parent[index]
         return index
 
-    by_text: dict[str, int] = {}
+    by_text: dict[bytes, int] = {}
     by_patient: dict[str, int] = {}
     for index, note in enumerate(ordered):
-        twin = by_text.setdefault("".join(note.text.casefold().split()), index)
+        twin = by_text.setdefault(_wording(note.text), index)
         parent[root(index)] = root(twin)
         if note.patient:
             parent[root(index)] = root(by_patient.setdefault(note.patient, index))
@@ -129,6 +131,12 @@ def folds(notes: Sequence[Note], labels: Labels, count: int, seed: int) -> list[
         positives[fold] += found
         negatives[fold] += len(ids) - found
     return [sorted(ids) for ids in held_out]
+
+
+@lru_cache(maxsize=4096)  # asked again for each concept's folds
+def _wording(text: str) -> bytes:
+    """The same for texts that differ only in case and spacing."""
+    return hashlib.sha256("".join(text.casefold().split()).encode(errors="replace")).digest()
 
 
 def _strata(row_of: Mapping[str, int], labels: Mapping[str, Labels], size: int) -> Counts:

@@ -58,6 +58,11 @@ def concept_labels(dataset_id: str, concept: str) -> dict[str, bool]:
     return dict(rows(query, dataset_id, concept))
 
 
+def changed_concepts(dataset_id: str, since: int) -> list[str]:
+    query = "SELECT DISTINCT concept FROM labels WHERE dataset = ? AND version > ?"
+    return [concept for (concept,) in rows(query, dataset_id, since)]
+
+
 def history(dataset_id: str, concept: str, note_id: str) -> list[LabelChange]:
     """Oldest first."""
     query = """

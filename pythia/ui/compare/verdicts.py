@@ -1,5 +1,6 @@
 """Which method to trust for which concept, and how sure that is."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -27,23 +28,25 @@ _BADGES = {
     Outcome.FALLS_SHORT: ":red-badge[✕ {}]",
 }
 _MARKS = {
-    "exploratory": "changed after a validation label or the split was. Confirm it on fresh notes.",
+    "exploratory": "these validation notes were no longer blind. Confirm it on fresh notes.",
     "rare": f"in under {percent(PREVALENCE_FLOOR)} of notes, so development may flatter it.",
     "look": "these validation notes have been used before, and each look can flatter a little.",
     "unanswered": "the model gave no readable answer, which counts as wrong.",
 }
-_MOST_ROWS_UNSCROLLED, _SCROLL_PIXELS = 10, 480
+_ROWS_A_PAGE = 12
 
 
 def show_verdicts(comparison: Comparison) -> None:
     advice, targets, names = comparison.advice, comparison.targets, comparison.found.names
     if len(advice) > 1:
         st.markdown(_tally(advice))
-    st.table(
-        pd.DataFrame(_row(each, names[each.method]) for each in advice),
+    table, pages = st.container(), math.ceil(len(advice) / _ROWS_A_PAGE)
+    page = st.pagination(pages, key=f"verdicts {comparison.study.id}") if pages > 1 else 1
+    shown = advice[(page - 1) * _ROWS_A_PAGE : page * _ROWS_A_PAGE]
+    table.table(
+        pd.DataFrame(_row(each, names[each.method]) for each in shown),
         border="horizontal",
         hide_index=True,
-        height="content" if len(advice) <= _MOST_ROWS_UNSCROLLED else _SCROLL_PIXELS,
     )
     notes = [
         f"**Targets**, set before the run: find {percent(targets.sensitivity)} of cases and clear "

@@ -51,7 +51,10 @@ def correct_label(study: Study, concept: str, note_id: str, present: bool, why: 
 
 def corrected_samples(found: StudyResults) -> list[CorrectedSample]:
     """The study's own answers, scored against today's labels wherever those differ."""
-    current = labels.labels(found.study.plan.dataset)
+    plan = found.study.plan
+    with transaction():
+        changed = labels.changed_concepts(plan.dataset, since=plan.label_version)
+        current = {concept: labels.concept_labels(plan.dataset, concept) for concept in changed}
     return list(_corrected(found, current))
 
 
@@ -59,7 +62,8 @@ def _corrected(
     found: StudyResults, current: dict[str, dict[str, bool]]
 ) -> Iterator[CorrectedSample]:
     for result in found.results:
-        now = current[result.concept]
+        if (now := current.get(result.concept)) is None:
+            continue
         samples = {Side.VALIDATION: result.validation, Side.DEVELOPMENT: result.development}
         for side, sample in samples.items():
             pairs = zip(sample.note_ids, sample.truth, strict=True)
