@@ -19,7 +19,8 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        error.filename = path  # the draft's name would mean nothing to the user
+        if error.filename in (None, str(draft)):
+            error.filename = path  # the draft's name would mean nothing to the user
         raise
     finally:
         draft.unlink(missing_ok=True)

@@ -9,6 +9,8 @@ _RESERVED_TOKENS = 700
 # Clinical English is denser than prose. Denser text still is caught by the server and halved.
 _CHARACTERS_PER_TOKEN = 3
 _OVERLAP = 400
+# In characters. Passages of so short a note save little time, and lose paraphrases.
+SHORT_NOTE = 400
 
 
 def room_for_text(model: Model) -> int:

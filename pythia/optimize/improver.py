@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from pythia.detectors.clues import Clues, find_clues
 from pythia.detectors.detector import Detector
-from pythia.detectors.excerpts import parts_of, passages_of, room_for_text
+from pythia.detectors.excerpts import SHORT_NOTE, parts_of, passages_of, room_for_text
 from pythia.detectors.finding import Extent
 from pythia.detectors.requests import about_note, question_of
 from pythia.models.messages import Asker, Reply, Request
@@ -18,9 +18,6 @@ from pythia.notes.corpus import Note
 from pythia.optimize.causes import cause_of
 from pythia.optimize.history import Critique
 from pythia.optimize.structured import filled, form_request
-
-# In characters. The cause of a miss is looked for in all of a note this short.
-_SHORT_NOTE = 400
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def locate(quote: str, text: str) -> Extent | None:
 def _excerpt(mistake: Mistake, clues: Clues) -> str:
     text, passages = mistake.note.text, mistake.detector.harness.passages
     room = room_for_text(mistake.detector.model)
-    if passages and not (mistake.missed and len(text) <= _SHORT_NOTE):
+    if passages and not (mistake.missed and len(text) <= SHORT_NOTE):
         # A miss may lie just outside what the detector read.
         text = passages_of(text, clues, passages + 1 if mistake.missed else passages)
     elif len(text) > room:

@@ -18,20 +18,30 @@ def explaining() -> Iterator[None]:
         problem(str(error))
 
 
+def attempt(form: str, act: Callable[[], None]) -> bool:
+    """For a callback, which cannot draw beside its form: `show_refusal` does that."""
+    try:
+        act()
+    except PythiaError as error:
+        st.session_state[f"{form} refused"] = str(error)
+        return False
+    return True
+
+
+def show_refusal(form: str) -> None:
+    if refusal := st.session_state.pop(f"{form} refused", None):
+        problem(refusal)
+
+
 def save_button(form: str, save: Callable[[], None]) -> None:
     """For a form whose boxes are renewed with what is stored, perhaps by another tab.
 
     A callback runs before they are, so what was typed is still there to be saved.
     """
 
-    def attempt() -> None:
-        try:
-            save()
-        except PythiaError as error:
-            st.session_state[f"{form} refused"] = str(error)
-        else:
+    def on_click() -> None:
+        if attempt(form, save):
             st.toast("Saved.")
 
-    st.form_submit_button("Save", on_click=attempt)
-    if refusal := st.session_state.pop(f"{form} refused", None):
-        problem(refusal)
+    st.form_submit_button("Save", on_click=on_click)
+    show_refusal(form)

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from pythia.errors import PythiaError
 from pythia.report.board.dossier import Dossier
 from pythia.store.studies import Study
+from pythia.ui.refusals import attempt, show_refusal
 from pythia.ui.serving.sign_in import signed_in_person
-from pythia.ui.text import plain, problem
+from pythia.ui.text import plain
 from pythia.workflows.approvals import signing
 from pythia.workflows.approvals.signing import LONGEST_COMMENT, LONGEST_NAME, Signature
 from pythia.workflows.studies.titles import local_time
@@ -19,8 +19,7 @@ Act = Callable[[Signature], None]
 
 def signing_form(study: Study, dossier: Dossier, model_changed: bool) -> None:
     key, person = f"sign {study.id} {dossier.result.concept}", signed_in_person()
-    if refusal := st.session_state.pop(f"{key} refused", None):
-        problem(refusal)
+    show_refusal(key)
     if st.session_state.pop(f"{key} signed", False):
         st.success("Signed, and entered in the audit trail.")
     # Enter must not sign.
@@ -85,10 +84,6 @@ def _acts(study: Study, dossier: Dossier) -> dict[str, Act]:
 def _sign(act: Act, key: str) -> None:
     state, person = st.session_state, signed_in_person()
     typed = {part: state.get(f"{key} {part}", "") for part in ("name", "role", "comment", "reason")}
-    try:
-        act(Signature(**typed, verified=person is not None))
-    except PythiaError as error:
-        state[f"{key} refused"] = str(error)
-    else:
+    if attempt(key, lambda: act(Signature(**typed, verified=person is not None))):
         state[f"{key} signed"] = True
         state[f"{key} comment"] = state[f"{key} reason"] = ""

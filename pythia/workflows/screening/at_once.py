@@ -6,7 +6,7 @@ from functools import cache
 import pyarrow as pa
 
 from pythia.errors import BadInput
-from pythia.models.asking import StoredAsker
+from pythia.models.asking import MemoryAnswers, StoredAsker
 from pythia.notes.corpus import Note
 from pythia.settings import load_settings
 from pythia.store import audit
@@ -26,16 +26,13 @@ def screen_at_once(detector_ids: Sequence[str], notes: Sequence[Note]) -> pa.Tab
     ids = list(dict.fromkeys(detector_ids))
     detectors = usable_detectors(ids)
     versions = versions_of(ids)
+    slots = load_settings().parallel_requests
+    connected = cache(lambda: StoredAsker(audited_connection(), MemoryAnswers(), slots))
     parts = []
     for start in range(0, len(notes), _BATCH):
         # Never flushed: a validation note gets its validated answer, and nothing new is stored.
-        asker = _asker(StoredAnswers(owner=""))
+        asker = BatchAsker(connected, StoredAnswers(owner=""))
         parts.append(screened_rows(asker, detectors, notes[start : start + _BATCH], versions))
     detail = f"{len(notes):,} notes from Python, detectors {', '.join(ids)}"
     audit.record(current_person(), "screening", "", detail=detail)
     return pa.concat_tables(parts)
-
-
-def _asker(answers: StoredAnswers) -> BatchAsker:
-    slots = load_settings().parallel_requests
-    return BatchAsker(cache(lambda: StoredAsker(audited_connection(), answers, slots)), answers)

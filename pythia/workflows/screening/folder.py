@@ -20,7 +20,6 @@ class Intake(Value):
     """What reading the file showed."""
 
     batch_sizes: tuple[int, ...]
-    characters: int
     remarks: tuple[str, ...]
     # From a trial on the first notes; None until it has been made.
     estimated_seconds: float | None = None

@@ -26,17 +26,16 @@ def take_in(run: JobRun, screening: Screening, detectors: Detectors) -> Intake:
     folder, remarks = RunFolder(screening.id), Remarks()
     run.begin("Reading the notes")
     source = _unchanged(screening)
-    sizes, characters = [], 0
+    sizes = []
     notes = stream_notes(source, screening.choices, remarks)
     for number, batch in enumerate(_batches(notes, _largest_batch(detectors))):
         folder.save_batch(number, batch)
         sizes.append(len(batch))
-        characters += sum(len(note.text) for note in batch)
         run.stop_if_asked()
     if not sizes:
         raise BadInput(f"{screening.name} holds no notes to screen.")
     _unchanged(screening)
-    intake = Intake(batch_sizes=tuple(sizes), characters=characters, remarks=remarks.sentences())
+    intake = Intake(batch_sizes=tuple(sizes), remarks=remarks.sentences())
     folder.save_intake(intake)
     folder.discard_upload()
     return intake

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean, median
 
 from pythia.detectors.detector import Detector
+from pythia.detectors.excerpts import SHORT_NOTE
 from pythia.detectors.harness import Harness
 from pythia.detectors.terms import find_terms
 from pythia.notes.concept import Concept
@@ -15,8 +16,6 @@ MEASURED_MODEL = "pythia-demo:1.7b"
 _CAUTIOUS_PASSAGES = 3
 # Both shortcuts lean on the terms, which find little in another language or an unusual concept.
 _LEAST_FOUND_BY_TERMS = 0.5
-# In characters. One sentence of so short a note saves little time, and loses paraphrases.
-_SHORT_NOTE = 400
 
 
 def with_every_shortcut(harness: Harness, measured: bool) -> Harness:
@@ -30,7 +29,7 @@ def with_safe_shortcuts(
     found = [bool(find_terms(note.text, concept.terms)) for note in development if given[note.id]]
     if fmean(found) < _LEAST_FOUND_BY_TERMS:
         return harness
-    if median(len(note.text) for note in development) <= _SHORT_NOTE:
+    if median(len(note.text) for note in development) <= SHORT_NOTE:
         return harness.but(screening=True)
     return with_every_shortcut(harness, measured=True)
 
