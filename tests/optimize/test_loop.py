@@ -86,7 +86,7 @@ def rewrite_requests(ollama):
     return [
         body["messages"][-1]["content"]
         for body in ollama.requests
-        if "prompt" in body.get("format", {}).get("properties", ())
+        if "question" in body.get("format", {}).get("properties", ())
     ]
 
 
