@@ -8,7 +8,8 @@ from pythia.ui.selection import choose_dataset, select
 from pythia.ui.study.form import choose_concepts, choose_settings
 from pythia.ui.text import plain
 from pythia.workflows.datasets.importing import stored_tallies
-from pythia.workflows.datasets.splitting import unblinded, would_unblind
+from pythia.workflows.datasets.reuse import no_longer_blind
+from pythia.workflows.datasets.splitting import would_unblind
 from pythia.workflows.studies.planning import available_models, draft_study, start_study
 from pythia.workflows.studies.shortcuts import shortcuts_in_words
 
@@ -37,9 +38,9 @@ if would_unblind(dataset.id, draft.plan.split):
         "A new split moves validation notes into development. That is recorded, and from then on "
         "results on these notes are marked exploratory."
     )
-elif seen := unblinded(dataset.id, draft.plan.concepts):
+elif seen := no_longer_blind(dataset.id, draft.plan.concepts):
     st.warning(
-        f"The validation notes are no longer blind for {counted(len(seen), 'concept')} of these, "
+        f"The validation notes are no longer blind for {counted(len(seen), 'chosen concept')}, "
         "so a new detector will be marked exploratory. Only fresh notes can confirm it."
     )
 cost, action = st.columns([4, 1], vertical_alignment="center")

@@ -44,6 +44,7 @@ class PatientText:
         self._known = _joined(known)
         self._known_words = set(self._known.split())
         self._is_name = cache(self._is_used_as_name)
+        self._having = cache(lambda part: [note for note in self._notes if part in note.folded])
 
     def found_in(self, text: str) -> str | None:
         """What was found, in words that do not repeat it; None if the text is clean."""
@@ -51,7 +52,8 @@ class PatientText:
             return copied
         if any(map(self._holds, _DATE.findall(text))):
             return "a date from a note"
-        unknown = [word for word in _WORD.findall(text) if word.lower() not in self._known_words]
+        words = {*_WORD.findall(text), *_words(text)}
+        unknown = [word for word in words if word.lower() not in self._known_words]
         if any(sum(map(str.isdigit, word)) >= 4 and self._holds(word) for word in unknown):
             return "an id from a note"
         return "a name from a note" if any(map(self._is_name, unknown)) else None
@@ -86,7 +88,7 @@ class PatientText:
     def _notes_with(self, words: Sequence[str]) -> Iterator["_Note"]:
         """A quick sieve, so that few notes are ever cut into words."""
         parts = sorted((word.casefold() for word in words), key=len, reverse=True)
-        return (note for note in self._notes if all(part in note.folded for part in parts))
+        return (note for note in self._having(parts[0]) if all(p in note.folded for p in parts))
 
 
 class _Note:

@@ -27,6 +27,8 @@ SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
     # Queries are small, and the model needs the cores.
     "threads": 1,
+    # An idle engine must have no threads, or a forked process crashes in closing it.
+    "async_threads": 0,
 }
 _open = threading.local()
 # Starting DuckDB takes ten times as long as opening the file. An engine in here has no file open.
@@ -34,7 +36,7 @@ _idle_engines: dict[Path, Connection] = {}
 
 
 def store_file() -> Path:
-    return home() / "pythia.duckdb"
+    return (home() / "pythia.duckdb").resolve()
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def _remove_files(names: set[str]) -> None:
 def _replace_store(tables: Schema, owner: str) -> None:
     """DuckDB leaves deleted text in its file, so the rows that stay are copied to a new one."""
     doomed = owned_alone(tables)
-    draft = home() / "draft.duckdb"
+    draft = store_file().with_name("draft.duckdb")
     _discard(draft)  # A purge that was killed leaves its copy behind.
     try:
         with duckdb.connect(draft, config=SETTINGS | {"enable_external_access": True}) as copy:

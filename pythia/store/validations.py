@@ -87,12 +87,12 @@ def looks(dataset_id: str, concept: str) -> list[Look]:
 def validated_elsewhere(dataset_id: str) -> list[tuple[str, str, int]]:
     """Each concept validated in another data set, that set's id, and how many notes it shares."""
     query = """
-        WITH shared AS (
-            SELECT theirs.dataset, count(DISTINCT ours.id) AS notes
-            FROM notes ours JOIN notes theirs USING (text)
-            WHERE ours.dataset = $1 AND theirs.dataset != $1
-                AND theirs.dataset IN (SELECT dataset FROM validations)
-            GROUP BY 1)
+        WITH theirs AS (
+            SELECT DISTINCT dataset, text FROM notes
+            WHERE dataset != $1 AND dataset IN (SELECT dataset FROM validations)),
+        shared AS (
+            SELECT theirs.dataset, count(*) AS notes FROM notes ours JOIN theirs USING (text)
+            WHERE ours.dataset = $1 GROUP BY 1)
         SELECT DISTINCT concept, dataset, notes FROM validations JOIN shared USING (dataset)
         ORDER BY ALL"""
     return rows(query, dataset_id)

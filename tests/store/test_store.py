@@ -66,6 +66,22 @@ def test_the_store_can_be_behind_a_link_and_have_an_odd_path(tmp_path, monkeypat
     assert rows("SELECT who FROM audit") == [("someone",)]
 
 
+def test_the_store_file_can_be_a_link(tmp_path):
+    store_file().symlink_to(tmp_path / "elsewhere.duckdb")
+    audit.record("someone", "import", "d")
+    assert rows("SELECT who FROM audit") == [("someone",)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+def test_a_process_that_has_used_the_store_can_fork():
+    script = """if True:
+        import os, sys
+        from pythia.store import audit
+        audit.trail()
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]) if os.fork() else len(audit.trail()))"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_a_query_can_read_no_other_file():
     with pytest.raises(duckdb.PermissionException):
         rows("SELECT * FROM read_text(?)", __file__)

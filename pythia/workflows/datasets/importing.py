@@ -11,7 +11,6 @@ from pythia.notes.corpus import Corpus
 from pythia.store import audit, datasets, labels
 from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
-from pythia.workflows.datasets.splitting import carry_over_unblindings
 from pythia.workflows.people import current_person
 
 # The example notes are synthetic, however they come in.
@@ -45,8 +44,6 @@ def import_corpus(corpus: Corpus, name: str, synthetic: bool = False) -> Dataset
             labels.add_labels(dataset_id, corpus.labels, current_person(), "imported")
             detail = f"{len(corpus.notes)} notes, {len(corpus.labels)} concepts"
             audit.record(current_person(), "import", dataset_id, detail=detail)
-            if not (dataset := datasets.dataset(dataset_id)).synthetic:
-                carry_over_unblindings(dataset)
         return datasets.dataset(dataset_id)
 
 

@@ -3,16 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from pythia.notes.corpus import Labels, Note, Side
-from pythia.notes.reading import names
 from pythia.notes.splitting import deal
-from pythia.store import audit, datasets, labels, splits, validations
+from pythia.store import audit, datasets, labels, splits
 from pythia.store.database import transaction
-from pythia.store.datasets import Dataset
 from pythia.store.splits import SHARED, Sides, Split
 from pythia.workflows.people import current_person
-
-# Stock notes, such as "No complaints", recur between unrelated samples.
-_SHARED_BY_CHANCE = 0.1
 
 
 def current_split(dataset_id: str) -> Split:
@@ -24,11 +19,6 @@ def would_unblind(dataset_id: str, split: Split) -> bool:
     """Whether this split would be a new deal, which moves validation notes into development."""
     dealt = splits.splits(dataset_id)
     return bool(dealt) and split not in dealt
-
-
-def unblinded(dataset_id: str, concepts: Collection[str]) -> list[str]:
-    with transaction():
-        return [concept for concept in concepts if splits.unblindings(dataset_id, concept)]
 
 
 def sides_of(sides: Sides, concept: str) -> dict[str, Side]:
@@ -94,15 +84,6 @@ def fix_current_sides(dataset_id: str, concept: str) -> None:
     with transaction():
         if not sides_of(stored_sides(dataset_id), concept):
             fix_sides(dataset_id, current_split(dataset_id), [concept])
-
-
-def carry_over_unblindings(dataset: Dataset) -> None:
-    """Importing studied notes again, with a label mended, must not make them blind again."""
-    spelt = {names.key(concept): concept for concept in datasets.concepts(dataset.id)}
-    for concept, other, shared in validations.validated_elsewhere(dataset.id):
-        if names.key(concept) in spelt and shared > _SHARED_BY_CHANCE * dataset.notes:
-            reason = f"{shared:,} of these notes were studied before, in data set {other}."
-            unblind(dataset.id, spelt[names.key(concept)], reason)
 
 
 def unblind(dataset_id: str, concept: str | None, reason: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ConfigDict
 
 from pythia.files import whole_file
 from pythia.notes.corpus import Note
@@ -18,6 +19,9 @@ from pythia.values import Value
 
 class Intake(Value):
     """What reading the file showed."""
+
+    # A run's folder has no migrations, so a field that is no longer needed must not close it.
+    model_config = ConfigDict(extra="ignore")
 
     batch_sizes: tuple[int, ...]
     remarks: tuple[str, ...]

@@ -53,13 +53,14 @@ def estimate(material: Material, probe: Probe) -> Estimate:
     question = development * (1 / development.calls)
     critique = question + Cost(seconds=_CRITIQUE_CHARACTERS * probe.seconds_per_character)
     rounds = min(plan.rules.max_rewrites, plan.rules.max_rejections + 1)
-    if plan.rules.method == "published":
+    if published := plan.rules.method == "published":
         rewriting = (development + critique * (development.calls * _SHARE_CRITIQUED)) * rounds
     else:
         per_concept = critique * _CRITIQUES_PER_ROUND + question * _SAMPLED_QUESTIONS_PER_ROUND
         # Only a candidate that wins its heats reads all the notes.
         rewriting = per_concept * (len(plan.seeds) * rounds) + development * min(rounds, 1)
-    return Estimate(least, least + rewriting, open_ended=rounds < plan.rules.max_rewrites)
+    open_ended = plan.rules.max_rewrites > (rounds if published else 1)
+    return Estimate(least, least + rewriting, open_ended)
 
 
 def _embedding(material: Material) -> Cost:

@@ -21,6 +21,7 @@ from pythia.store.jobs import Usage
 from pythia.store.splits import Split, SplitKind
 from pythia.store.studies import Plan, Study
 from pythia.values import Value
+from pythia.workflows.datasets.reuse import carry_over_unblindings
 from pythia.workflows.datasets.splitting import completed, current_split, fix_sides, sides_of
 from pythia.workflows.jobs.queue import enqueue, jobs_of
 from pythia.workflows.models import ReadyModel, best_first, ready_model
@@ -94,6 +95,7 @@ def start_study(draft: Draft) -> Study:
             if earlier.plan == plan and any(job.active for job in jobs_of(earlier.id)):
                 return earlier  # a double click, or a second tab
         fix_sides(plan.dataset, plan.split, plan.concepts)
+        carry_over_unblindings(plan.dataset, plan.concepts)
         study = studies.add_study(plan)
         job_id = enqueue("study", study.id, plan.dataset)
         jobs.set_usage(job_id, Usage(model_calls=draft.probe_calls))
