@@ -28,6 +28,12 @@ _WHERE_NAMES_STAND = re.compile(
     rf"(?=[^\W\d_a-z])(?:(?:(?<=[\w,] )|(?<=\b[OD]['’])){_MAYBE_CAPITALISED}"
     rf"|{_MAYBE_CAPITALISED}(?=,? {_MAYBE_CAPITALISED}))"
 )
+_FULL_NAMES = re.compile(
+    rf"({_MAYBE_CAPITALISED}) (?=({_MAYBE_CAPITALISED}))"
+    r"|\b(?i:patient|name):[ \t]+([^\W\d_a-z]{2,}),? ([^\W\d_a-z]{2,})\b"
+)
+# Such as AB-123-45. Without a letter it is more likely a range.
+_CODE = re.compile(r"[^\W_]+(?:-[^\W_]+)+")
 # A word written in lower case in this many notes is ordinary language, whatever else it is.
 _ORDINARY = 3
 
@@ -54,7 +60,8 @@ class PatientText:
             return "a date from a note"
         words = {*_WORD.findall(text), *_words(text)}
         unknown = [word for word in words if word.lower() not in self._known_words]
-        if any(sum(map(str.isdigit, word)) >= 4 and self._holds(word) for word in unknown):
+        codes = [code for code in _CODE.findall(text) if any(map(str.isalpha, code))]
+        if any(sum(map(str.isdigit, each)) >= 4 and self._holds(each) for each in unknown + codes):
             return "an id from a note"
         return "a name from a note" if any(map(self._is_name, unknown)) else None
 
@@ -70,13 +77,22 @@ class PatientText:
         return any(line in note.line for note in self._notes_with(line.split()))
 
     def _is_used_as_name(self, word: str) -> bool:
-        lower = word.lower()
-        in_lower_case = (note for note in self._notes_with([word]) if lower in note.untitled)
-        plain_uses = len(list(islice(in_lower_case, _ORDINARY)))
-        return plain_uses < _ORDINARY and any(
-            lower in note.titled or (not plain_uses and word in note.capitalised)
-            for note in self._notes_with([word])
+        """A lone proper noun counts only as written, so that "lasix" can still be a term."""
+        lower, notes = word.lower(), self._having(word.casefold())
+        if self._plain_uses(lower) < _ORDINARY and any(lower in note.titled for note in notes):
+            return True
+        return self._is_never_plain(lower) and any(
+            word in note.capitalised
+            or any(lower in pair and all(map(self._is_never_plain, pair)) for pair in note.pairs)
+            for note in notes
         )
+
+    def _is_never_plain(self, lower: str) -> bool:
+        return lower not in self._known_words and not self._plain_uses(lower)
+
+    def _plain_uses(self, lower: str) -> int:
+        notes = (note for note in self._notes_with([lower]) if lower in note.untitled)
+        return len(list(islice(notes, _ORDINARY)))
 
     @cached_property
     def _ids(self) -> set[str]:
@@ -110,6 +126,12 @@ class _Note:
     def capitalised(self) -> set[str]:
         """Other proper nouns, as written."""
         return {word for word in _WHERE_NAMES_STAND.findall(self._text) if word[:2].istitle()}
+
+    @cached_property
+    def pairs(self) -> list[list[str]]:
+        """What may be a full name, in lower case."""
+        found = ([word for word in groups if word] for groups in _FULL_NAMES.findall(self._text))
+        return [[w.lower() for w in pair] for pair in found if all(w[0].isupper() for w in pair)]
 
     @cached_property
     def untitled(self) -> set[str]:

@@ -51,28 +51,33 @@ def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique])
         if not each.missed and each.cause is Cause.STATED and len(detector.concept.terms) > 1
         for term in detector.concept.terms
         if find_terms(texts[each.note_id], (term,))
-        and (holding := _notes_holding(task, term))[False] > 2 * holding[True]
+        and (holding := _patients_with(task, term))[False] > 2 * holding[True]
     ]
 
 
 def _phrases_near(note: Note, clues: Clues, why: Critique) -> Iterator[str]:
     """From the model's quote and the most relevant sentences, longest first."""
     for start, end in filter(None, [why.quote, *clues.relevant[:_SENTENCES_SEARCHED]]):
-        runs = [run.split() for run in _RUN_OF_WORDS.findall(note.text[start:end].lower())]
+        # Only the first word may have a capital for any reason but being a name.
+        text = note.text[start : start + 1].lower() + note.text[start + 1 : end]
+        runs = [run.split() for run in _RUN_OF_WORDS.findall(text)]
         for length in range(_LONGEST_TERM, 0, -1):
             for words in runs:
                 for first in range(len(words) - length + 1):
                     phrase = words[first : first + length]
-                    if ENGLISH_STOP_WORDS.isdisjoint((phrase[0], phrase[-1])):
-                        yield " ".join(phrase)
+                    ends = phrase[0].lower(), phrase[-1].lower()
+                    if ENGLISH_STOP_WORDS.isdisjoint(ends) and not any(map(str.istitle, phrase)):
+                        yield " ".join(phrase).lower()
 
 
 def _marks_other_cases(task: Task, phrase: str) -> bool:
-    holding = _notes_holding(task, phrase)
-    # The note that the phrase was taken from is no evidence for it.
+    holding = _patients_with(task, phrase)
+    # The patient that the phrase was taken from is no evidence for it.
     return holding[True] - 1 >= max(2 * holding[False], 1)
 
 
-def _notes_holding(task: Task, term: str) -> Counter[bool]:
+def _patients_with(task: Task, term: str) -> Counter[bool]:
+    """By label. Patients, not notes, or one person's name would seem to mark the concept."""
     pairs = zip(task.notes, task.truth, strict=True)
-    return Counter(present for note, present in pairs if find_terms(note.text, (term,)))
+    found = {(n.patient or n.id, present) for n, present in pairs if find_terms(n.text, (term,))}
+    return Counter(present for _, present in found)

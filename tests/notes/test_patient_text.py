@@ -10,6 +10,7 @@ NOTES = [
     Note("N0003", f"Form: {STOCK} Name: ingrid. Takes 20 mg. Has Shortness Of Breath."),
     Note("N0004", "Seen with McDonald, O'Brien and Wałęsa. Был осмотрен Ивановым."),
     Note("N0005", "患者昨晚开始发热并伴有咳嗽。On NSAIDs."),
+    Note("N0006", "PATIENT: JOHN WHITLOCK, AB-123-45. Saw Margaret Adeyemi on Lasix. BP 90-140."),
 ]
 
 
@@ -35,6 +36,10 @@ def check():
         ("Ask O'Brien.", "a name"),
         ("Ask Wałęsa.", "a name"),
         ("Ask Ивановым.", "a name"),
+        ("saw margaret adeyemi", "a name"),
+        ("ADEYEMI has it.", "a name"),
+        ("Ask John Whitlock.", "a name"),
+        ("As in ab-123-45.", "an id"),
         ("Yes if 昨晚开始发热并.", "six consecutive words"),
     ],
 )
@@ -51,6 +56,7 @@ def test_patient_text_is_found_and_not_repeated(check, text, found):
         "Cough with Shortness Of Breath counts.",
         "Ignore doses of 20 mg, and anything before 01/01/1999.",
         "since 12 seen with her son",
+        "lasix, or a pressure of 90-140",
         "Count 咳嗽, also after NSAIDs.",
     ],
 )
