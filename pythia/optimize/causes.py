@@ -1,11 +1,13 @@
 """Sorting errors by how the note words the concept."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
 
 from pythia.detectors.context.mentions import Status, find_mentions
 from pythia.notes.concept import Concept
 from pythia.notes.corpus import Note
-from pythia.optimize.history import Assessment, Cause
+from pythia.optimize.history import Assessment, Cause, Critique
 from pythia.optimize.task import Task
 
 # In order of precedence: one plain statement outweighs any number of denials.
@@ -33,3 +35,7 @@ def costliest_groups(task: Task, assessment: Assessment) -> list[list[Note]]:
         groups[task.truth[index], cause_of(note, assessment.detector.concept)].append(note)
     ranked = sorted(groups, key=lambda key: -cost_of[key[0]] * len(groups[key]))
     return [groups[key] for key in ranked]
+
+
+def by_cause(critiques: Sequence[Critique]) -> list[list[Critique]]:
+    return [list(group) for _, group in groupby(critiques, lambda each: (each.missed, each.cause))]

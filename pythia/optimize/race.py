@@ -23,6 +23,7 @@ from pythia.optimize.track import Candidate, Track
 _FEWEST_HARD = 3
 _MOST_ERRORS = 12
 _ORDINARY = 6
+RUNNER_UP = "It helped, but another edit helped more"
 
 
 @dataclass
@@ -168,4 +169,4 @@ def _fate(runner: _Runner, winner: _Runner | None) -> str:
         return f"Dropped early, having been tried on {len(runner.read)} of the notes"
     if runner.gain <= 0:
         return "No gain on the notes that did not inspire it"
-    return "Kept" if runner is winner else "It helped, but another edit helped more"
+    return "Kept" if runner is winner else RUNNER_UP

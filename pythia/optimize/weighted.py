@@ -1,14 +1,14 @@
 """Our method: several small edits a round, aimed at the costliest causes of error."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby, zip_longest
+from itertools import chain, zip_longest
 
 from pythia.detectors.signals import Source
-from pythia.optimize.causes import costliest_groups
+from pythia.optimize.causes import by_cause, costliest_groups
 from pythia.optimize.edits import Edit, remedies
 from pythia.optimize.history import Critique, Trial
 from pythia.optimize.improver import Mistake
-from pythia.optimize.race import race
+from pythia.optimize.race import RUNNER_UP, race
 from pythia.optimize.summarizer import rule_request, written_rule
 from pythia.optimize.term_edits import terms_to_add, terms_to_drop
 from pythia.optimize.track import Candidate, Strategy, Track
@@ -34,7 +34,7 @@ class Weighted(Strategy):
         ]
 
     def propose(self, tracks: Sequence[Track]) -> None:
-        groups = [_by_cause(track.critiques) for track in tracks]
+        groups = [by_cause(track.critiques) for track in tracks]
         replies = self.asker.ask(
             [
                 [rule_request(track.base.detector, costliest, step=len(track.history))]
@@ -56,7 +56,8 @@ class Weighted(Strategy):
 
     def _enter(self, track: Track, edits: Iterable[Edit], places: int) -> None:
         parent = track.base.detector
-        tried = {trial.edit for each in track.history for trial in each.trials}
+        trials = (trial for each in track.history for trial in each.trials)
+        tried = {trial.edit for trial in trials if trial.fate != RUNNER_UP}
         for edit in edits:
             detector = edit.applied_to(parent)
             if not places or str(edit) in tried or detector == parent:
@@ -68,10 +69,6 @@ class Weighted(Strategy):
             else:
                 track.candidates.append(Candidate(detector, str(edit), edit.inspired_by))
                 places -= 1
-
-
-def _by_cause(critiques: Sequence[Critique]) -> list[list[Critique]]:
-    return [list(group) for _, group in groupby(critiques, key=lambda c: (c.missed, c.cause))]
 
 
 def _stock_edits(track: Track, groups: list[list[Critique]]) -> list[Edit]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Literal, get_args
 
 from pythia.detectors.detector import Detector
 from pythia.detectors.harness import Harness
 from pythia.models.messages import Effort, Model
 from pythia.notes.catalogue import concept_for, is_known
+from pythia.optimize.causes import by_cause
 from pythia.optimize.edits import Edit, remedies
 from pythia.optimize.history import Cause, Critique
 from pythia.optimize.onboarding.ledger import Lever
@@ -47,10 +47,6 @@ def possible_changes(
         *_models(detector, reference),
         *_prompts(detector, feedback),
     ]
-
-
-def by_cause(feedback: Sequence[Critique]) -> list[list[Critique]]:
-    return [list(group) for _, group in groupby(feedback, lambda each: (each.missed, each.cause))]
 
 
 def does_no_less(one: Detector, other: Detector) -> bool:

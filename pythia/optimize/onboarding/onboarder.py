@@ -8,7 +8,8 @@ from pydantic import Field, create_model
 
 from pythia.models.messages import Asker, Message, Model
 from pythia.notes.catalogue import readable
-from pythia.optimize.onboarding.changes import Change, by_cause
+from pythia.optimize.causes import by_cause
+from pythia.optimize.onboarding.changes import Change
 from pythia.optimize.onboarding.ledger import Effect, Entry, Goal, Proposal
 from pythia.optimize.structured import filled, form_request
 

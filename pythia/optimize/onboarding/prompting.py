@@ -8,10 +8,11 @@ from pythia.detectors.detector import Detector
 from pythia.models.messages import Asker, Model
 from pythia.notes.catalogue import readable
 from pythia.notes.patient_text import PatientText
+from pythia.optimize.causes import by_cause
 from pythia.optimize.edits import Edit
 from pythia.optimize.history import Critique
 from pythia.optimize.improver import Mistake, critique
-from pythia.optimize.onboarding.changes import WRITE_A_RULE, Errand, by_cause
+from pythia.optimize.onboarding.changes import WRITE_A_RULE, Errand
 from pythia.optimize.onboarding.reference import Reference
 from pythia.optimize.summarizer import rule_request, written_rule
 from pythia.optimize.task import Task
