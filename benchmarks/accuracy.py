@@ -60,7 +60,7 @@ SUITES = {
 }
 RIVALS = {
     "published": StudyChoices(rules=Rules(method="published")),
-    "no-shortcuts": StudyChoices(rules=Rules(drop_early=False), shortcuts="off"),
+    "no-shortcuts": StudyChoices(shortcuts="off"),
 }
 # One sample for each concept, with a single method's calls filed under PYTHIA.
 Row = list[Sample]

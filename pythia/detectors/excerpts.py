@@ -9,7 +9,7 @@ _RESERVED_TOKENS = 700
 # Clinical English is denser than prose. Denser text still is caught by the server and halved.
 _CHARACTERS_PER_TOKEN = 3
 _OVERLAP = 400
-# In characters. Passages of so short a note save little time, and lose paraphrases.
+# In characters. On so short a note, shortcuts save little time and lose paraphrases.
 SHORT_NOTE = 400
 
 

@@ -107,7 +107,8 @@ def _expert_settings(dataset: Dataset, model: str, rules: Rules) -> StudyChoices
         "Shortcuts",
         list(_SHORTCUTS),
         format_func=_SHORTCUTS.__getitem__,
-        help="The model reads only the most relevant sentences, and skips unlikely notes.",
+        help="The model reads only the most relevant sentences, and skips unlikely notes. "
+        "With none, every edit is also tried on all the notes, which is much slower.",
     )
     prompt_only = st.checkbox(
         "Prompt only: decide on the model's answer, without terms or similarity",

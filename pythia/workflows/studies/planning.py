@@ -28,6 +28,7 @@ from pythia.workflows.models import ReadyModel, best_first, ready_model
 from pythia.workflows.studies.estimate import Estimate, estimate
 from pythia.workflows.studies.material import Material
 from pythia.workflows.studies.shortcuts import (
+    MEASURED_EMBEDDER,
     MEASURED_MODEL,
     with_every_shortcut,
     with_safe_shortcuts,
@@ -77,7 +78,7 @@ def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:
         dataset=dataset_id,
         label_version=version,
         split=split,
-        rules=choices.rules,
+        rules=choices.rules.but(drop_early=False) if choices.shortcuts == "off" else choices.rules,
         seeds=(),
         sources=_sources(ready.embedder, choices),
         left_out=left_out,
@@ -146,7 +147,8 @@ def _harness(
         harness = harness.but(with_definition=False)
     if choices.shortcuts == "on":
         return with_every_shortcut(harness, measured)
-    if choices.shortcuts == "measured" and measured:
+    embedder = ready.embedder and ready.embedder.name
+    if choices.shortcuts == "measured" and measured and embedder == MEASURED_EMBEDDER:
         return with_safe_shortcuts(harness, concept, *material.on(Side.DEVELOPMENT, concept.name))
     return harness
 

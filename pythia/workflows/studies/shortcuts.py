@@ -11,8 +11,9 @@ from pythia.detectors.terms import find_terms
 from pythia.notes.concept import Concept
 from pythia.notes.corpus import Labels, Note
 
-# The only model with which they were measured (docs/benchmarks.md).
+# The only models with which they were measured (docs/benchmarks.md).
 MEASURED_MODEL = "pythia-demo:1.7b"
+MEASURED_EMBEDDER = "pythia-minilm:l6-v2"
 _CAUTIOUS_PASSAGES = 3
 # Both shortcuts lean on the terms, which find little in another language or an unusual concept.
 _LEAST_FOUND_BY_TERMS = 0.5
@@ -27,10 +28,9 @@ def with_safe_shortcuts(
 ) -> Harness:
     """For the measured model, and only on notes like those that it was measured on."""
     found = [bool(find_terms(note.text, concept.terms)) for note in development if given[note.id]]
-    if fmean(found) < _LEAST_FOUND_BY_TERMS:
+    short = median(len(note.text) for note in development) <= SHORT_NOTE
+    if short or fmean(found) < _LEAST_FOUND_BY_TERMS:
         return harness
-    if median(len(note.text) for note in development) <= SHORT_NOTE:
-        return harness.but(screening=True)
     return with_every_shortcut(harness, measured=True)
 
 
