@@ -6,12 +6,12 @@ from pythia.report.drift import drift_table, drift_text
 from pythia.report.figures.flag_rates import against_validation
 from pythia.store.screening import screening
 from pythia.ui.exports import show_figure
-from pythia.ui.links import next_step, nothing_yet
+from pythia.ui.links import go_to, nothing_yet
 from pythia.ui.screening.auditing import show_audit
-from pythia.ui.selection import choose
+from pythia.ui.selection import choose, select
 from pythia.workflows.monitoring.comparing import drift_of
 from pythia.workflows.screening.runs import run_titles, status_of
-from pythia.workflows.screening.usable import titles
+from pythia.workflows.screening.usable import study_of, titles
 
 st.title("Monitor")
 st.caption(
@@ -54,4 +54,6 @@ if by_month.open:
 with audit:
     show_audit(run, detector)
 
-next_step("Keep or retire the detector", "approve")
+if (study := study_of(detector)) and st.button("Keep or retire the detector"):
+    select(study=study, concept=run.detectors[detector])
+    go_to("approve")

@@ -1,7 +1,7 @@
 """The frozen formula that turns a note's signals into a score."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from scipy.special import expit
 
@@ -35,8 +35,12 @@ class Calibration(Value):
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        used = {FEATURES[name][0] for name in self.weights}
-        return tuple(source for source in Source if source in used)
+        return _sources_of(self.weights)
+
+    @property
+    def deciding(self) -> tuple[Source, ...]:
+        """The sources that can change a score. The model's answer may have earned no weight."""
+        return _sources_of(name for name, weight in self.weights.items() if weight)
 
     def score(self, signals: Signals) -> float | None:
         """From 0 to 1. Both classes weigh the same in the fit, so it is not a probability."""
@@ -54,3 +58,8 @@ class Calibration(Value):
 def cutoff_for(weight: float, lowest: float, highest: float) -> float:
     """With a class-balanced score, M(weight) is highest when flagging above 1 − weight."""
     return min(max(1 - weight, lowest), highest)
+
+
+def _sources_of(features: Iterable[str]) -> tuple[Source, ...]:
+    used = {FEATURES[name][0] for name in features}
+    return tuple(source for source in Source if source in used)

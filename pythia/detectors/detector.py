@@ -38,7 +38,7 @@ class Detector(Value):
     @property
     def basis(self) -> str:
         """What the decision rests on, such as "prompt + terms + similarity"."""
-        return " + ".join(self.calibration.sources if self.calibration else [Source.PROMPT])
+        return " + ".join(self.calibration.deciding if self.calibration else [Source.PROMPT])
 
     def decide(self, signals: Signals) -> Finding:
         score = self.calibration.score(signals) if self.calibration else signals.belief

@@ -40,6 +40,11 @@ class Counts(Value):
         return self.unanswered_positive + self.unanswered_negative
 
     @property
+    def cells(self) -> dict[str, int]:
+        """As the command line prints them."""
+        return self.model_dump(include={"tp", "fp", "tn", "fn"}) | {"unanswered": self.unanswered}
+
+    @property
     def positives(self) -> int:
         return self.tp + self.fn + self.unanswered_positive
 

@@ -55,6 +55,8 @@ def show_verdicts(comparison: Comparison) -> None:
         "**Best choice** is made on development notes and judged here on validation notes. "
         "The lexicon is preferred where it does as well, because it is simpler.",
     ]
+    if any(each.method is Method.LEXICON for each in advice):
+        notes.append("**The lexicon** can screen notes, but only Pythia's detector is signed for.")
     if any(each.method is Method.BERT for each in advice):
         notes.append("**BERT** is trained for comparison only, and cannot be used to screen here.")
     used = {kind for each in advice for kind, _ in _marks(each)}

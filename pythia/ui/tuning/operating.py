@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pythia.detectors.detector import detector_id
 from pythia.report.figures.frontier import frontier
 from pythia.report.tradeoff import exchange_text
 from pythia.report.wording import METRIC_NAMES, counted, percent, rate_text
@@ -11,7 +12,7 @@ from pythia.stats.rates import METRICS
 from pythia.stats.tradeoff import false_alarms_per_miss, weight_reaching
 from pythia.ui.exports import show_figure
 from pythia.ui.jobs import job_panel
-from pythia.ui.selection import choose
+from pythia.ui.selection import choose, select
 from pythia.ui.text import plain
 from pythia.ui.tuning.moves import show_moves
 from pythia.ui.weight import weight_slider
@@ -27,6 +28,7 @@ def point_panel(tuning: Tuning) -> None:
     job = tuning.latest_job(adopting.KIND)
     if job:
         job_panel(job)
+    _follow_a_new_look(tuning)
     left, right = st.columns([2, 1], vertical_alignment="bottom")
     candidate = tuning.candidates[choose("candidate", "Detector", tuning.titles, left)]
     key = f"{tuning.study.id} {candidate.id}"
@@ -39,6 +41,14 @@ def point_panel(tuning: Tuning) -> None:
             help="The score rests on the model's answer alone, without terms or similarity.",
         )
     _explore(Dial(tuning, candidate, prompt_only), key, busy=bool(job and job.active))
+
+
+def _follow_a_new_look(tuning: Tuning) -> None:
+    """Or the page would still show its parent, and offer another look to go back to that."""
+    key, current = f"current {tuning.study.id} {tuning.task.concept}", detector_id(tuning.current)
+    if st.session_state.get(key, current) != current:
+        select(candidate=current)
+    st.session_state[key] = current
 
 
 @st.fragment

@@ -6,7 +6,7 @@ from typing import Any
 from pythia.detectors.detector import detector_id
 from pythia.optimize.onboarding.ledger import Entry, Ledger
 from pythia.optimize.onboarding.repeats import best_run, flips, outcome
-from pythia.stats.counts import Counts
+from pythia.stats.rates import Rates, rates_of
 from pythia.stats.results import Method
 from pythia.store import onboarding, validations
 from pythia.store.database import transaction
@@ -21,7 +21,7 @@ class Totals:
     detector: str
     look: int
     exploratory: bool
-    counts: Counts
+    rates: Rates
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def summary(now: Standing) -> dict[str, Any]:
         "flips": list(flips(now.ledgers)),
         "validation": totals
         and {"study": now.onboarding.validated_in, "detector": totals.detector}
-        | {"look": totals.look, "exploratory": totals.exploratory, **_counts(totals.counts)},
+        | {"look": totals.look, "exploratory": totals.exploratory, **totals.rates.counts.cells},
     }
 
 
@@ -90,8 +90,8 @@ def _totals(study_id: str, concept: str) -> Totals | None:
     found = validations.current_validations(study_id).get(concept)
     if found is None:
         return None
-    counts = found.result.validation.counts(Method.PYTHIA)
-    return Totals(detector_id(found.detector), found.look, found.exploratory, counts)
+    rates = rates_of(found.result.validation, Method.PYTHIA)
+    return Totals(detector_id(found.detector), found.look, found.exploratory, rates)
 
 
 def _entry(entry: Entry) -> dict[str, Any]:
@@ -107,11 +107,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "notes_read": entry.notes_read,
         "score": score and score.merit,
         "soft_score": score and score.soft,
-        "counts": score and _counts(score.counts),
+        "counts": score and score.counts.cells,
         "kept": entry.kept,
         "reason": entry.reason,
     }
-
-
-def _counts(counts: Counts) -> dict[str, int]:
-    return counts.model_dump(include={"tp", "fp", "tn", "fn"}) | {"unanswered": counts.unanswered}

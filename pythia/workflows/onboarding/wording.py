@@ -7,7 +7,6 @@ from pythia.optimize.onboarding.ledger import Entry, Ledger
 from pythia.optimize.onboarding.repeats import flips, outcome
 from pythia.report.ledger import found_and_cleared, seconds_text
 from pythia.report.wording import counted, percent, rate_text
-from pythia.stats.rates import Rate
 from pythia.store.onboarding import Brief, Onboarding
 from pythia.workflows.jobs.wording import duration
 from pythia.workflows.onboarding.results import Totals
@@ -75,8 +74,7 @@ def spread(ledgers: Sequence[Ledger]) -> str:
 
 
 def totals_text(totals: Totals) -> str:
-    counts = totals.counts
-    finds, clears = Rate.of(counts.tp, counts.positives), Rate.of(counts.tn, counts.negatives)
+    finds, clears = totals.rates.sensitivity, totals.rates.specificity
     look = f"look {totals.look}{', exploratory' * totals.exploratory}"
     return (
         f"On the validation notes ({look}), detector {totals.detector} finds {rate_text(finds)} "

@@ -87,8 +87,7 @@ def _concept_summary(found: StudyResults, concept: str) -> dict[str, Any]:
 def _method_summary(sample: Sample, method: Method) -> dict[str, Any]:
     rates = rates_of(sample, method)
     return {
-        **rates.counts.model_dump(include={"tp", "fp", "tn", "fn"}),
-        "unanswered": rates.counts.unanswered,
+        **rates.counts.cells,
         "sensitivity": rates.sensitivity.value,
         "sensitivity_ci": [rates.sensitivity.low, rates.sensitivity.high],
         "specificity": rates.specificity.value,

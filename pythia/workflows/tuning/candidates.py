@@ -99,10 +99,12 @@ def tuning_of(study: Study, concept: str) -> Tuning:
         results = StudyResults(study, {concept: current}, validations.bert_results(study.id))
         looks = len(validations.looks(study.plan.dataset, concept))
     scored.sort(key=lambda each: each.iteration != current.iteration)
+    # One made with a model that has since been replaced could no longer be used.
+    models = _models(current.detector)
+    swept = {weight: each for weight, each in swept.items() if _models(each.detector) == models}
     candidates: dict[str, Candidate] = {}
     for each in [*scored, *map(_from_sweep, swept.values())]:
-        # One made with a model that has since been replaced could no longer be used.
-        if _models(each.detector) == _models(current.detector):
+        if _models(each.detector) == models:
             candidates.setdefault(each.id, each)
     return Tuning(
         study=study,
