@@ -112,6 +112,7 @@ def print_study(study: "Study", as_json: bool) -> None:
         own = totals["concepts"][result.concept]
         say(f"{result.concept}, detector {own['detector']}{' (exploratory)' * own['exploratory']}")
         say(f"  {verdict_text(verdict)}")
+        say(" ".join([f"  It rests on {own['rests_on']}.", *own["shortcuts"]]))
         for method in result.methods:
             rates = rates_of(result.validation, method)
             finds, clears = rate_text(rates.sensitivity), rate_text(rates.specificity)

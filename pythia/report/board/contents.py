@@ -24,6 +24,9 @@ class Step:
     by_clinician: bool
     changes: list[Change]
     added_terms: list[str]
+    dropped_terms: list[str]
+    # A new weight or basis, in words.
+    settings: list[str]
     counts: Counts | None
 
 

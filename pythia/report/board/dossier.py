@@ -28,6 +28,8 @@ class Dossier:
     result: ConceptResult
     targets: Targets
     iteration: int
+    # Why the loop stopped, which is also why it kept the seed prompt if it did.
+    ending: str
     look: int
     exploratory: bool
     # Validation labels that have been corrected since the study read them.
@@ -101,6 +103,8 @@ class Dossier:
                 "Exploratory: the detector was made or changed when the validation notes were no "
                 "longer blind. Only fresh notes can confirm this result."
             )
+        if len(set(self.result.development.calls[Method.PYTHIA]) - {None}) < 2:
+            found.append("It gives every development note the same answer, so it detects nothing.")
         if self.look > 1:
             found.append(
                 f"This is look {self.look} at the validation notes. Choosing among several looks "

@@ -34,7 +34,7 @@ def show_detector(dossier: Dossier) -> None:
     if dossier.changes:
         changes_box(dossier.changes)
     else:
-        st.text("None: the seed prompt was kept.")
+        st.text(f"None. {dossier.ending}")
     st.markdown("**Terms**")
     st.text(", ".join(detector.concept.terms) or "None.")
     if dossier.added_terms:

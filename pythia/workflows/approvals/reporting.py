@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pythia.detectors.detector import Detector
 from pythia.notes.corpus import Note
+from pythia.optimize.history import Iteration
 from pythia.report.board.contents import Chapter, Contents, Source, Step
 from pythia.report.board.dossier import Dossier
 from pythia.report.board.rendering import render
 from pythia.report.board.subgroups import subgroup_tables
 from pythia.report.changes import word_changes
+from pythia.report.wording import percent
 from pythia.store import audit, datasets, iterations, jobs, splits, studies, validations
 from pythia.store.database import now, transaction
 from pythia.store.datasets import Dataset
@@ -71,13 +74,29 @@ def _chapter(study: Study, dossier: Dossier, guard: Disclosure) -> Chapter:
 def _steps(study: Study, concept: str, guard: Disclosure) -> list[Step]:
     history = iterations.history(study.id, concept)
     masked = {each.number: guard.masked(each.detector) for each in history}
-    steps = []
-    for each in history:
-        new, old = masked[each.number], masked[each.number if each.parent is None else each.parent]
-        changes = word_changes(old.prompt.text, new.prompt.text)
-        terms = [term for term in new.concept.terms if term not in old.concept.terms]
-        steps.append(Step(each.number, each.parent, each.by_clinician, changes, terms, each.counts))
-    return steps
+    return [
+        _step(
+            each, masked[each.number], masked[each.number if each.parent is None else each.parent]
+        )
+        for each in history
+    ]
+
+
+def _step(iteration: Iteration, new: Detector, old: Detector) -> Step:
+    settings = {
+        f"Weight on finding cases: {percent(new.weight)}": new.weight != old.weight,
+        f"Rests on: {new.basis}": new.basis != old.basis,
+    }
+    return Step(
+        number=iteration.number,
+        parent=iteration.parent,
+        by_clinician=iteration.by_clinician,
+        changes=word_changes(old.prompt.text, new.prompt.text),
+        added_terms=[term for term in new.concept.terms if term not in old.concept.terms],
+        dropped_terms=[term for term in old.concept.terms if term not in new.concept.terms],
+        settings=[words for words, changed in settings.items() if changed],
+        counts=iteration.counts,
+    )
 
 
 def _source(dataset: Dataset, notes: Sequence[Note], guard: Disclosure) -> Source:

@@ -8,7 +8,7 @@ from pythia.errors import BadInput
 from pythia.notes.corpus import Side
 from pythia.report.board.dossier import Dossier
 from pythia.report.style import Names
-from pythia.store import approvals, validations
+from pythia.store import approvals, iterations, validations
 from pythia.store.approvals import SignOff, Statement
 from pythia.store.database import transaction
 from pythia.store.studies import Study
@@ -64,12 +64,13 @@ def statement_of(study: Study, guard: Disclosure | None) -> Statement:
 def dossiers(found: StudyResults, guard: Disclosure | None) -> list[Dossier]:
     plan = found.study.plan
     with transaction():
-        signed = approvals.sign_offs(plan.dataset)
+        signed, last = approvals.sign_offs(plan.dataset), iterations.latest(found.study.id)
         corrected = {
             each.concept: each.changed
             for each in corrected_samples(found)
             if each.side is Side.VALIDATION
         }
+    endings = {name: each.decision.reason for name, each in last.items() if each.decision}
     standings = standings_after(signed)
     # A study of an onboarding's nominee starts from a prompt that has been rewritten already.
     seeds = {s.concept.name: s.but(prompt=seed_prompt(s.concept.name)) for s in plan.seeds}
@@ -88,6 +89,7 @@ def dossiers(found: StudyResults, guard: Disclosure | None) -> list[Dossier]:
             result=found.result(concept),
             targets=plan.rules.targets,
             iteration=look.iteration,
+            ending=endings.get(concept, ""),
             look=look.look,
             exploratory=look.exploratory,
             corrected_labels=corrected.get(concept, 0),
