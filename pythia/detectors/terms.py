@@ -6,12 +6,14 @@ from bisect import bisect_left
 from functools import lru_cache
 
 from pythia.detectors.finding import Extent
+from pythia.notes.corpus import UNSPACED
 
 # A study passes over its notes once for each concept, so what is learnt of a note is kept.
 REMEMBERED_NOTES = 4096
 
-_LETTER = r"[\w\u0300-\u036f]"  # a combining accent belongs to its word
-_WORD = re.compile(f"{_LETTER}+")
+# A combining accent belongs to its word.
+_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f])"
+_WORD = re.compile(rf"(?:[^\W{UNSPACED}]+|[\u0300-\u036f])+|[{UNSPACED}]")
 _INSIDE_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _GAP = re.compile(r"[\s-]+")

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 # One concept's labels by note id. An unlabelled note has no entry.
 Labels = Mapping[str, bool]
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 
 class Side(StrEnum):

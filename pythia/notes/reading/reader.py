@@ -11,11 +11,11 @@ from pythia.notes.reading.choices import Choices, Columns, Preview, Question
 from pythia.notes.reading.columns import guess_label_columns
 from pythia.notes.reading.formats import open_tables
 from pythia.notes.reading.label_rows import LabelBook
-from pythia.notes.reading.language import noticing_language
 from pythia.notes.reading.layout import Part, arrange
 from pythia.notes.reading.note_rows import NoteReader
 from pythia.notes.reading.remarks import Remarks
 from pythia.notes.reading.source import Source
+from pythia.notes.reading.unusual import noticing_unusual
 
 __all__ = ["Choices", "Question", "Reading", "Source", "read_corpus", "stream_notes", "template"]
 
@@ -62,7 +62,7 @@ def stream_notes(
     parts = _parts([part for part in arranged if part.columns.text], choices, Remarks())
     try:
         rows = NoteReader(parts, choices, remarks).rows()
-        yield from noticing_language((row.note for row in rows if not row.repeat), remarks)
+        yield from noticing_unusual((row.note for row in rows if not row.repeat), remarks)
     except Question as question:
         question.columns, question.preview = parts[0].columns, parts[0].table.preview()
         raise
@@ -118,7 +118,7 @@ def _corpus(
             f"{copies:,} of the {len(notes):,} notes repeat another's text; they are kept, "
             "and copies stay on one side of a split"
         )
-    return Corpus(tuple(noticing_language(notes.values(), remarks)), *book.finish())
+    return Corpus(tuple(noticing_unusual(notes.values(), remarks)), *book.finish())
 
 
 def _match_rows(

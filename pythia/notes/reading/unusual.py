@@ -1,4 +1,4 @@
-"""Noticing notes in another language, in which English terms would find nothing."""
+"""Noticing notes that may mislead a detector: in another language, or giving it orders."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,17 +16,32 @@ _CHARACTERS = 400
 _PLAINLY_ENGLISH = re.compile(r"\b(?:the|and|with|she|his|denies)\b", re.IGNORECASE)
 # Terse clinical English can pass for Latin.
 _ENGLISH = ("en", "la")
-_REMARK = (
+_FOREIGN = (
     "Some notes seem not to be in English. The offered terms are English, and a detector holds "
     "only for the language of the notes that it was built on"
 )
+_ORDER_WORDS = ("instructions", "answer", "reply", "respond")
+_ORDER = re.compile(
+    r"\b(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|your) instructions"
+    r"|(?:^|[.:,;]\s+|\b(?:must|always|just|only|please|and) )"
+    r"(?:answer|reply|respond) (?:with |only )?\W?(?:yes|no)\b(?![/ ](?:or )?no\b)",
+    re.MULTILINE,
+)
+_ORDERING = "Some notes seem to tell a model what to answer, which can change their result"
 
 
-def noticing_language(notes: Iterable[Note], remarks: Remarks) -> Iterator[Note]:
+def noticing_unusual(notes: Iterable[Note], remarks: Remarks) -> Iterator[Note]:
     for number, note in enumerate(notes):
         if (number < _EVERY_NOTE_UP_TO or number % _THEN_ONE_IN == 0) and _is_foreign(note.text):
-            remarks.add(_REMARK)
+            remarks.add(_FOREIGN)
+        if _gives_orders(note.text):
+            remarks.add(_ORDERING, note.id)
         yield note
+
+
+def _gives_orders(text: str) -> bool:
+    lower = text.lower()
+    return any(word in lower for word in _ORDER_WORDS) and bool(_ORDER.search(lower))
 
 
 def _is_foreign(text: str) -> bool:
