@@ -18,6 +18,7 @@ from pythia.notes.reading.frames import frame_source
 from pythia.notes.reading.reader import Choices, Source, read_corpus, stream_notes
 from pythia.notes.reading.remarks import Remarks
 from pythia.store import detectors as stored
+from pythia.values import first_problem
 from pythia.workflows.datasets.importing import import_corpus
 from pythia.workflows.jobs import queue
 from pythia.workflows.screening.at_once import screen_at_once
@@ -119,8 +120,8 @@ def _checked(**choices: object) -> StudyChoices:
     try:
         return StudyChoices.model_validate(choices)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise BadInput(f"Correct {problem['loc'][-1]}: {problem['msg']}.") from None
+        where, advice = first_problem(error)
+        raise BadInput(f"Correct {where.rpartition('.')[2]}: {advice}.") from None
 
 
 def _warn(sentences: Iterable[str]) -> None:

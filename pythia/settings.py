@@ -6,8 +6,9 @@ from typing import TypeVar
 from pydantic import Field, ValidationError
 
 from pythia.errors import BadInput
+from pythia.files import whole_file
 from pythia.paths import home
-from pythia.values import Value
+from pythia.values import Value, first_problem
 
 MOST_PARALLEL_REQUESTS = 64
 
@@ -39,16 +40,13 @@ def read_edited(file: Path, kind: type[_Read]) -> _Read:
     try:
         return kind.model_validate_json(file.read_text(encoding="utf-8-sig"))
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the file"
-        advice = problem["msg"].removeprefix("Value error, ")
-        raise BadInput(f"Correct {where} in {file}: {advice}.") from None
+        where, advice = first_problem(error)
+        raise BadInput(f"Correct {where or 'the file'} in {file}: {advice}.") from None
 
 
 def save_settings(settings: Settings) -> None:
-    draft = _file().with_suffix(".draft")
-    draft.write_text(settings.model_dump_json(indent=2), encoding="utf-8")
-    draft.replace(_file())
+    with whole_file(_file()) as file:
+        file.write(settings.model_dump_json(indent=2).encode())
 
 
 def _file() -> Path:

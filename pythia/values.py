@@ -3,7 +3,7 @@
 import hashlib
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 
 class Value(BaseModel):
@@ -14,3 +14,9 @@ class Value(BaseModel):
 
     def fingerprint(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """The field, as a dotted path, and what is wrong with it."""
+    problem = error.errors()[0]
+    return ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")

@@ -29,7 +29,10 @@ def host_of(address: str) -> str:
 
 
 def is_local(address: str) -> bool:
-    host = host_of(address)
+    return is_loopback(host_of(address))
+
+
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 
 from pythia.errors import BadInput
 from pythia.models import private
-from pythia.models.catalogue import DEFAULT_DEMO, DEMO_MODELS, EMBEDDER, RECOMMENDED_MODEL, Recipe
+from pythia.models.catalogue import DEFAULT_DEMO, DEMO_MODELS, EMBEDDER, Recipe
 from pythia.models.connection import NoOllama, connect
 from pythia.models.server import Server
 from pythia.models.setup_progress import OnProgress, sole_setup
-
-__all__ = ["DEFAULT", "DEMO_MODELS", "RECOMMENDED_MODEL", "set_up"]
 
 # No model by name: the demo model is installed only if there is no chat model at all.
 DEFAULT: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
 
 from pythia.notes.corpus import Labels, Note, Side
 
@@ -27,23 +28,13 @@ Counts = NDArray[np.int32]
 def clusters(notes: Iterable[Note]) -> dict[str, int]:
     """Number the groups that must stay together: a patient's notes, and identical texts."""
     ordered = sorted(notes, key=lambda note: note.id)
-    parent = list(range(len(ordered)))
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = parent[parent[index]]
-            index = parent[index]
-        return index
-
-    by_text: dict[bytes, int] = {}
-    by_patient: dict[str, int] = {}
-    for index, note in enumerate(ordered):
-        twin = by_text.setdefault(_wording(note.text), index)
-        parent[root(index)] = root(twin)
-        if note.patient:
-            parent[root(index)] = root(by_patient.setdefault(note.patient, index))
-    numbers: dict[int, int] = {}
-    return {note.id: numbers.setdefault(root(i), len(numbers)) for i, note in enumerate(ordered)}
+    groups = DisjointSet(note.id for note in ordered)
+    first_with: dict[bytes | str, str] = {}
+    for note in ordered:
+        for shared in filter(None, (_wording(note.text), note.patient)):
+            groups.merge(note.id, first_with.setdefault(shared, note.id))
+    numbers: dict[str, int] = {}
+    return {note.id: numbers.setdefault(groups[note.id], len(numbers)) for note in ordered}
 
 
 def deal(

@@ -14,9 +14,10 @@ from streamlit.web.server.starlette.starlette_app_utils import decode_signed_val
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from pythia.errors import BadInput
+from pythia.models.address import is_loopback
 from pythia.paths import home
 from pythia.settings import load_settings, read_edited
-from pythia.ui.serving.door import is_loopback, refusal, stored_secret
+from pythia.ui.serving.door import refusal, stored_secret
 from pythia.values import Value
 
 _SIGN_IN_ROUTES = ("/auth/login", "/auth/logout", "/oauth2callback")

@@ -1,6 +1,5 @@
 """What the two ways in, the private link and sign-in, have in common."""
 
-import ipaddress
 import secrets
 from typing import Any, Protocol
 
@@ -25,13 +24,6 @@ class Door(Protocol):
 
     def intercept(self, request: HTTPConnection) -> Response | None:
         """The response to give in the app's place, or None to let the request through."""
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def stored_secret(name: str) -> str:

@@ -16,9 +16,10 @@ from streamlit import config
 
 from pythia import ui
 from pythia.errors import BadInput, PythiaError
+from pythia.models.address import is_loopback
 from pythia.paths import home
 from pythia.ui.serving.department import Department, provider_file
-from pythia.ui.serving.door import Door, is_loopback
+from pythia.ui.serving.door import Door
 from pythia.ui.serving.failures import keep_error_messages_out_of_logs
 from pythia.ui.serving.options import enforce_privacy
 from pythia.ui.serving.private_link import PrivateLink

@@ -13,12 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pythia.errors import BadInput
-from pythia.files import whole_file
 from pythia.paths import home
 from pythia.report.spreadsheet import csv_text
-from pythia.store import audit
 from pythia.store.screening import Screening
-from pythia.workflows.people import current_person
+from pythia.workflows.exporting import exporting
 from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.rows import with_versions
 from pythia.workflows.screening.usable import versions_of
@@ -62,9 +60,8 @@ def _check_destination(out: Path, source: Path) -> None:
 
 
 def save(run: Screening, pieces: Iterable[pa.Table], out: Path) -> None:
-    with whole_file(out) as file:
+    with exporting(out, run.id) as file:
         _write(pieces, out.suffix.lower(), file)
-    audit.record(current_person(), "export", run.id, out.name, f"{out.stat().st_size:,} bytes")
 
 
 def as_bytes(pieces: Iterable[pa.Table], suffix: str) -> bytes:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pythia.errors import BadInput
 from pythia.notes.reading.source import Source
 from pythia.store.sites import SharedDetector, SiteReport
+from pythia.values import first_problem
 
 SiteFile = SharedDetector | SiteReport
 
@@ -62,10 +63,8 @@ def _parsed(data: bytes) -> SiteFile:
     try:
         return kind.model_validate_json(json.dumps(content), strict=True)
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))[:80]
-        reason = problem["msg"].removeprefix("Value error, ")
-        raise BadInput(f"its field {where!r} is wrong ({reason})") from None
+        where, reason = first_problem(error)
+        raise BadInput(f"its field {where[:80]!r} is wrong ({reason})") from None
 
 
 def _hash(content: dict[str, Any]) -> str:
