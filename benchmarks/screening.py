@@ -30,7 +30,7 @@ from pythia.paths import ASSETS
 from pythia.store.database import store_file
 from pythia.store.screening import all_screenings
 from pythia.workflows.screening.folder import RunFolder
-from pythia.workflows.screening.runs import status_of
+from pythia.workflows.screening.status import status_of
 from tests.support.clinic import sure
 from tests.support.screening import local_cluster, prompt_detector, stored
 from tests.support.scripted_ollama import ScriptedOllama

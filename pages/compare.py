@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pythia.ui.compare.bert import show_bert
+from pythia.ui.compare.corrected import show_corrected_results
 from pythia.ui.compare.methods import (
     show_arrows,
     show_basis,
@@ -13,7 +14,6 @@ from pythia.ui.compare.methods import (
 from pythia.ui.compare.patterns import show_rarity, show_studies, show_trajectory
 from pythia.ui.compare.verdicts import show_verdicts
 from pythia.ui.jobs import job_panel
-from pythia.ui.label.corrections import show_corrected_results
 from pythia.ui.links import next_step, nothing_yet
 from pythia.ui.selection import choose_study
 from pythia.ui.text import plain

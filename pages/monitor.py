@@ -10,7 +10,7 @@ from pythia.ui.links import go_to, nothing_yet
 from pythia.ui.screening.auditing import show_audit
 from pythia.ui.selection import choose, select
 from pythia.workflows.monitoring.comparing import drift_of
-from pythia.workflows.screening.runs import run_titles, status_of
+from pythia.workflows.screening.status import run_titles, status_of
 from pythia.workflows.screening.usable import study_of, titles
 
 st.title("Monitor")

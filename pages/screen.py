@@ -9,7 +9,7 @@ from pythia.ui.screening.results import show_notes, show_patients, show_trend
 from pythia.ui.screening.run import offer_deletion, offer_retry, show_status
 from pythia.ui.selection import choose, select
 from pythia.workflows.screening.folder import RunFolder
-from pythia.workflows.screening.runs import run_titles, status_of
+from pythia.workflows.screening.status import run_titles, status_of
 from pythia.workflows.screening.summary import summary_of
 from pythia.workflows.screening.usable import standings_of, titles
 

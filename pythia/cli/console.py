@@ -1,7 +1,7 @@
 """What commands print: results on standard output, and progress on standard error."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from pythia.store.jobs import Job
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def share(meaning: str) -> Any:
+    return typer.Option(min=0, max=1, help=meaning)
 
 
 def say(sentence: str) -> None:

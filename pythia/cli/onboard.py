@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pythia.cli.console import AsJson, follow, print_json, remark, say
+from pythia.cli.console import AsJson, follow, print_json, remark, say, share
 from pythia.cli.import_flags import with_import_flags
 from pythia.cli.import_notes import Files, imported
-from pythia.cli.run import share
 
 if TYPE_CHECKING:
     from pythia.notes.reading.choices import Choices

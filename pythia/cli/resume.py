@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pythia.cli.console import AsJson, follow
-from pythia.cli.run import print_study
+from pythia.cli.study_results import print_study
 
 
 def resume(

@@ -1,23 +1,19 @@
 """`pythia run`"""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pythia.cli.console import AsJson, follow, print_json, remark, say
+from pythia.cli.console import AsJson, follow, remark, share
 from pythia.cli.import_flags import with_import_flags
 from pythia.cli.import_notes import Files, imported
+from pythia.cli.study_results import print_study
 
 if TYPE_CHECKING:
     from pythia.notes.reading.choices import Choices
-    from pythia.store.studies import Study
 
 # `--bert` may stand alone; see `with_default_encoder`.
 _DEFAULT_ENCODER = "default"
-
-
-def share(meaning: str) -> Any:
-    return typer.Option(min=0, max=1, help=meaning)
 
 
 @with_import_flags
@@ -94,27 +90,3 @@ def with_default_encoder(arguments: list[str]) -> list[str]:
         f"--bert={_DEFAULT_ENCODER}" if argument == "--bert" and after.startswith("-") else argument
         for argument, after in zip(arguments, following, strict=False)
     ]
-
-
-def print_study(study: "Study", as_json: bool) -> None:
-    from pythia.report.wording import rate_text, verdict_text
-    from pythia.stats.rates import rates_of
-    from pythia.stats.results import Method
-    from pythia.stats.verdict import verdict_of
-    from pythia.workflows.studies.results import study_results, summary
-
-    totals, found = summary(study), study_results(study)
-    if as_json:
-        return print_json(totals)
-    say(f"Study {study.id} with {totals['model']}: {totals['model_calls']:,} model calls.")
-    for result in found.results:
-        verdict = verdict_of(result.validation, Method.PYTHIA, study.plan.rules.targets)
-        own = totals["concepts"][result.concept]
-        say(f"{result.concept}, detector {own['detector']}{' (exploratory)' * own['exploratory']}")
-        say(f"  {verdict_text(verdict)}")
-        say(" ".join([f"  It rests on {own['rests_on']}.", *own["shortcuts"]]))
-        for method in result.methods:
-            rates = rates_of(result.validation, method)
-            finds, clears = rate_text(rates.sensitivity), rate_text(rates.specificity)
-            say(f"  {found.names[method]}: finds {finds}; clears {clears}")
-    return None

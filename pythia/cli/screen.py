@@ -71,7 +71,7 @@ def screen(
     rule = phenotype(concepts_of(run), at_least, within_days)
     _introduce(run, timed=address is None)
     if out and not estimate:
-        if retry_unanswered or not runs.status_of(run).finished:
+        if retry_unanswered or not status_of(run).finished:
             task = runs.Task(step="retry" if retry_unanswered else "screen", cluster=address)
             follow(runs.start(run, task))
         output.save(run, output.result_rows(run), out)
@@ -83,29 +83,30 @@ def screen(
 def _introduce(run: "Screening", timed: bool) -> None:
     """A cluster's pace cannot be timed here, and shows once it is at work."""
     from pythia.workflows.screening import runs
+    from pythia.workflows.screening.status import estimate_text, status_of
     from pythia.workflows.screening.usable import standings_of
 
     for name, standing in standings_of(run.detectors).items():
         if standing.state == "draft":
             remark(f"Detector {name} ({run.detectors[name]}) is a draft; the output says so.")
-    status = runs.status_of(run)
+    status = status_of(run)
     if status.job is None and runs.changed_since(run):
         remark(f"{run.name} has changed since it was last screened, so this is a new run.")
     if timed and not status.screened and not (status.intake and status.intake.estimated_seconds):
         follow(runs.start(run, runs.Task(step="estimate")))
-        status = runs.status_of(run)
+        status = status_of(run)
     if status.intake and status.screened:
         remark(f"{status.screened:,} of {status.intake.notes:,} notes were screened earlier.")
     elif status.intake:
-        remark(runs.estimate_text(run, status.intake))
+        remark(estimate_text(run, status.intake))
 
 
 def _conclude(run: "Screening", as_json: bool) -> None:
     from pythia.report.drift import drift_text, flagged_text
     from pythia.workflows.monitoring.comparing import drift_of
-    from pythia.workflows.screening import runs
+    from pythia.workflows.screening.status import status_of
 
-    status = runs.status_of(run)
+    status = status_of(run)
     for sentence in status.intake.remarks if status.intake else ():
         remark(sentence)
     drifts = {name: drift_of(run, name) for name in run.detectors} if status.screened else {}

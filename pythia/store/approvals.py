@@ -1,7 +1,7 @@
 """Sign-offs, and what people state about a study. Rows are only ever added."""
 
 import datetime
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -35,25 +35,8 @@ class SignOff(Value):
     happened_at: datetime.datetime
 
 
-class Question(NamedTuple):
-    title: str
-    hint: str
-
-
-# What only people know. The titles head both the form and the report.
-QUESTIONS = {
-    "intended_use": Question("Intended use", "Who will use the results, and for what?"),
-    "setting": Question("Source of the notes", "Where and when were they written; how chosen?"),
-    "labellers": Question("Who labelled", "How many people, their training, their agreement."),
-    "irb_number": Question("IRB number", "The board and its number, or why none is needed."),
-    "monitoring_plan": Question("Monitoring plan", "Who checks it, how often, and what stops it?"),
-    "contact": Question("Responsible person", "Whom the board should ask."),
-    "funding": Question("Funding and conflicts of interest", "Say so if there are none."),
-}
-
-
 class Statement(Value):
-    # By the keys of QUESTIONS. One that was left blank has no entry.
+    # By the keys of the board's questions. One that was left blank has no entry.
     answers: dict[str, str] = Field(default_factory=dict)
     # The share of local notes that have each concept, where it is known.
     local_prevalence: dict[str, float] = Field(default_factory=dict)

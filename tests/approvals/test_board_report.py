@@ -12,9 +12,10 @@ from pythia.errors import BadInput
 from pythia.notes.concept import Concept
 from pythia.notes.corpus import Note
 from pythia.report.board.plot import panels
+from pythia.report.board.questions import QUESTIONS
 from pythia.report.board.rendering import SECTIONS
 from pythia.stats.results import Method
-from pythia.store import approvals, audit, datasets, iterations, labels
+from pythia.store import audit, datasets, iterations, labels
 from pythia.workflows import connecting
 from pythia.workflows.approvals.reporting import board_report, write_report
 from pythia.workflows.approvals.reviewing import review_of
@@ -75,7 +76,7 @@ def test_nothing_from_a_note_and_no_markup_gets_into_the_report(dataset, ollama,
     study = run_study(dataset.id, max_rewrites=1, method="published", targets={"specificity": 1})
     signature = Signature(name=HOSTILE, role=HOSTILE, comment=quoted, reason="As for N0007.")
     approve(study, review_of(study, name).dossier, signature)
-    save_statement(study, dict.fromkeys(approvals.QUESTIONS, HOSTILE), {})
+    save_statement(study, dict.fromkeys(QUESTIONS, HOSTILE), {})
     with pytest.raises(BadInput, match="six consecutive words"):
         save_statement(study, {"intended_use": quoted}, {})
 

@@ -14,7 +14,8 @@ from pythia.errors import BadInput, Stopped  # noqa: E402
 from pythia.notes.corpus import Note, Span  # noqa: E402
 from pythia.store.jobs import State  # noqa: E402
 from pythia.workflows.studies.bert import add_bert, bert_job, choose_encoder  # noqa: E402
-from pythia.workflows.studies.results import study_results, summary  # noqa: E402
+from pythia.workflows.studies.results import study_results  # noqa: E402
+from pythia.workflows.studies.summary import summary  # noqa: E402
 from tests.support.clinic import run_queued_jobs, run_study  # noqa: E402
 
 FILLER = ["seen", "today", "well", "review", "plan"]

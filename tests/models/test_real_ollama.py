@@ -6,7 +6,7 @@ from pythia.models.server import Server
 from pythia.notes.reading.reader import Source, read_corpus
 from pythia.settings import Settings, save_settings
 from pythia.workflows.datasets.importing import import_corpus
-from pythia.workflows.studies.results import summary
+from pythia.workflows.studies.summary import summary
 from tests.support.clinic import run_study, write_notes
 from tests.support.real_ollama import REAL_MODEL
 

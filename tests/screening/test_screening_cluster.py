@@ -3,7 +3,7 @@ import pytest
 from pythia.errors import BadInput
 from pythia.settings import Settings, save_settings
 from pythia.workflows.screening.cluster_address import require_allowed
-from pythia.workflows.screening.runs import status_of
+from pythia.workflows.screening.status import status_of
 from tests.support.clinic import naive_reader
 from tests.support.screening import local_cluster, opened, perform, rows_of, screened
 from tests.support.scripted_ollama import CHAT_MODEL, ScriptedOllama

@@ -20,6 +20,7 @@ from pythia.workflows.monitoring.auditing import draw_audit
 from pythia.workflows.screening import runs, usable
 from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.sources import source_on_server
+from pythia.workflows.screening.status import run_titles, status_of
 from tests.support.clinic import naive_reader, note_and_question, write_notes
 from tests.support.screening import (
     opened,
@@ -55,12 +56,12 @@ def test_notes_are_asked_about_once_and_together_and_no_answer_stays(notes_file,
     ids = stored(*(prompt_detector(name, embedder=embedder) for name in ("cough", "fever")))
     run = opened(notes_file, ids)
     perform(run, "estimate")
-    status = runs.status_of(run)
+    status = status_of(run)
     assert (status.intake.notes, status.screened) == (80, 0)
     assert status.intake.estimated_seconds > 0
     perform(run)
     notes = [note_and_question(body)[0] for body in ollama.requests]
-    assert len(notes) == runs.status_of(run).model_calls == 160
+    assert len(notes) == status_of(run).model_calls == 160
     assert notes[::2] == notes[1::2]
     assert rows("SELECT count(*) FROM answers") == [(0,)]
     assert not list(RunFolder(run.id).answers.iterdir())
@@ -84,7 +85,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(notes_file, prompted, ollama)
         finally:
             process.kill()
     killed.set()
-    status = runs.status_of(run)
+    status = status_of(run)
     assert (status.job.state, status.screened) == ("interrupted", 20)
     assert perform(opened(notes_file, prompted)).id == status.job.id
     assert [(row["note_id"], row["concept"]) for row in rows_of(run)] == [
@@ -114,7 +115,7 @@ def test_a_run_gives_way_to_a_waiting_job(notes_file, lexicons):
     for run in (first, second):
         runs.start(run, runs.Task(step="screen"))
     worker._perform(jobs.claim_next())
-    assert runs.status_of(first).screened == 20
+    assert status_of(first).screened == 20
     assert [job.subject for job in jobs.queued()] == [second.id, first.id]
     worker.work()
     assert len(rows_of(first)) == len(rows_of(second)) == 80
@@ -163,7 +164,7 @@ def test_a_deleted_run_leaves_no_text(notes_file, lexicons, pythia_home):
     assert queue.job_now(job).state == "done"
     draw_audit(run, lexicons[0], 5, 5)
     runs.delete_run(run.id)
-    assert not runs.run_titles()
+    assert not run_titles()
     assert not list((pythia_home / "screening").iterdir())
     assert not any(b"Visit 70" in f.read_bytes() for f in pythia_home.rglob("*") if f.is_file())
 

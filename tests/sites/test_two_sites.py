@@ -8,7 +8,7 @@ import pytest
 
 from pythia.store import audit, datasets, jobs, labels, studies, validations
 from pythia.workflows.sites import sharing, showing
-from pythia.workflows.studies.results import summary
+from pythia.workflows.studies.summary import summary
 from tests.support.clinic import naive_reader, run_queued_jobs, run_study, write_notes
 from tests.support.pages import labelled, open_app
 from tests.support.scripted_ollama import CHAT_MODEL, Scripted, ScriptedModel

@@ -17,6 +17,7 @@ from pythia.store.detectors import add_detectors
 from pythia.workflows.jobs import worker
 from pythia.workflows.screening import runs
 from pythia.workflows.screening.output import result_rows
+from pythia.workflows.screening.status import status_of
 from tests.support.scripted_ollama import CHAT_MODEL
 
 
@@ -38,7 +39,7 @@ def perform(run, step="screen", cluster=None):
     """The job as it ended. Needs the `inline_worker` fixture."""
     runs.start(run, runs.Task(step=step, cluster=cluster))
     worker.work()
-    return runs.status_of(run).job
+    return status_of(run).job
 
 
 def screened(file, ids):

@@ -10,7 +10,7 @@ from pythia.store.ownership import owned, schema
 from pythia.store.purging import purge
 from pythia.workflows.datasets.deleting import delete_dataset
 from pythia.workflows.datasets.importing import import_corpus
-from pythia.workflows.studies.results import summary
+from pythia.workflows.studies.summary import summary
 from tests.support.clinic import naive_reader, run_queued_jobs, start
 
 

@@ -13,7 +13,8 @@ from pythia.store import audit, iterations, studies
 from pythia.workflows.datasets.importing import import_corpus
 from pythia.workflows.studies.critiquing import Wanted, request_critique
 from pythia.workflows.studies.material import Material
-from pythia.workflows.studies.results import study_results, summary
+from pythia.workflows.studies.results import study_results
+from pythia.workflows.studies.summary import summary
 from tests.support.clinic import (
     naive_reader,
     note_and_question,

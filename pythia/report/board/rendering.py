@@ -12,6 +12,7 @@ from pythia.notes.catalogue import readable
 from pythia.report import wording
 from pythia.report.board import plot, subgroups
 from pythia.report.board.contents import Contents
+from pythia.report.board.questions import QUESTIONS
 from pythia.report.style import METHOD_COLOURS
 from pythia.stats.mcnemar import mcnemar
 from pythia.stats.means import mean_rates
@@ -19,7 +20,6 @@ from pythia.stats.projection import per_thousand, ppv_at
 from pythia.stats.rates import rates_of
 from pythia.stats.results import Method, methods_in
 from pythia.stats.transfer import transfer_gap
-from pythia.store.approvals import QUESTIONS
 
 # In order. Each has a template of the same name.
 SECTIONS = {

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from pythia.report.board.questions import QUESTIONS
 from pythia.report.wording import counted
-from pythia.store.approvals import QUESTIONS
 from pythia.ui.exports import download
 from pythia.ui.refusals import save_button
 from pythia.ui.text import plain

@@ -12,6 +12,7 @@ from pythia.ui.serving.sign_in import signed_in_person
 from pythia.ui.text import problem
 from pythia.workflows.screening import runs
 from pythia.workflows.screening.sources import source_on_server
+from pythia.workflows.screening.status import status_of
 from pythia.workflows.screening.usable import offer
 
 _READING = "How to read the file"
@@ -61,7 +62,7 @@ def new_run_form() -> None:
     except BadInput as error:
         problem(str(error))
     else:
-        if runs.status_of(run).intake is None:
+        if status_of(run).intake is None:
             runs.start(run, runs.Task(step="estimate"))
         select(screening=run.id)
         st.rerun()

@@ -10,13 +10,14 @@ from pythia.store.screening import Screening
 from pythia.ui.jobs import job_panel
 from pythia.ui.text import plain, presenting
 from pythia.workflows.screening import runs
-from pythia.workflows.screening.runs import Status, Task
+from pythia.workflows.screening.runs import Task
+from pythia.workflows.screening.status import Status, estimate_text
 
 
 def show_status(run: Screening, status: Status) -> None:
     job, intake = status.job, status.intake
     if intake and not status.screened:
-        st.markdown(f"**{runs.estimate_text(run, intake)}**")
+        st.markdown(f"**{estimate_text(run, intake)}**")
         if runs.changed_since(run):
             st.caption("The file has changed since it was last screened, so this is a new run.")
     if job and job.state is not State.DONE:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from pythia.errors import BadInput
+from pythia.report.board.questions import QUESTIONS
 from pythia.store import approvals, audit
-from pythia.store.approvals import QUESTIONS, Statement
+from pythia.store.approvals import Statement
 from pythia.store.database import transaction
 from pythia.store.studies import Study
 from pythia.workflows.approvals.disclosure import Disclosure

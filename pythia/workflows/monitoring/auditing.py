@@ -15,7 +15,7 @@ from pythia.store.screening import AuditSample, Screening, Stratum
 from pythia.store.splits import SHARED, Split
 from pythia.workflows.people import current_person
 from pythia.workflows.screening.folder import RunFolder
-from pythia.workflows.screening.runs import status_of
+from pythia.workflows.screening.status import status_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pythia.store import datasets, screening
 from pythia.store.database import transaction
 from pythia.store.screening import Screening
 from pythia.workflows.screening.folder import RunFolder
-from pythia.workflows.screening.runs import run_titles
+from pythia.workflows.screening.status import run_titles
 from pythia.workflows.screening.summary import kept_summary, summary_of
 
 

@@ -15,7 +15,7 @@ from pythia.stats.phenotype import Phenotype, Sighting
 from pythia.store import screened
 from pythia.store.screening import Screening
 from pythia.workflows.screening.folder import RunFolder
-from pythia.workflows.screening.runs import status_of
+from pythia.workflows.screening.status import status_of
 from pythia.workflows.screening.summary import summary_of
 from pythia.workflows.screening.usable import standings_of
 

@@ -1,11 +1,10 @@
-"""Starting a screening run, carrying on with it, seeing where it stands, and deleting it."""
+"""Starting a screening run, carrying on with it, and deleting it."""
 
 import hashlib
 import json
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -13,21 +12,18 @@ from typing import Literal
 from pythia.errors import BadInput
 from pythia.files import whole_file
 from pythia.notes.reading.reader import Choices, Source, stream_notes
-from pythia.report.wording import counted
 from pythia.store import audit, screening
 from pythia.store.database import now, store_lock, transaction
-from pythia.store.jobs import Job
 from pythia.store.purging import purge
 from pythia.store.screening import Screening
 from pythia.values import Value
 from pythia.workflows.datasets.deleting import delete_dataset
 from pythia.workflows.jobs import queue
-from pythia.workflows.jobs.wording import duration
 from pythia.workflows.people import current_person
-from pythia.workflows.screening.folder import Intake, RunFolder
+from pythia.workflows.screening.folder import RunFolder
 from pythia.workflows.screening.sources import digest_of
+from pythia.workflows.screening.status import run_titles
 from pythia.workflows.screening.usable import standings_of, usable_detectors
-from pythia.workflows.studies.titles import local_time
 
 # So many notes are read at once, to settle most doubts about a file before anything is stored.
 _FIRST_LOOK = 200
@@ -36,19 +32,6 @@ _FIRST_LOOK = 200
 class Task(Value):
     step: Literal["estimate", "screen", "retry"]
     cluster: str | None = None
-
-
-@dataclass(frozen=True)
-class Status:
-    # The job under way, or else the one that was queued last.
-    job: Job | None
-    intake: Intake | None
-    screened: int
-    model_calls: int
-
-    @property
-    def finished(self) -> bool:
-        return self.intake is not None and self.screened == self.intake.notes
 
 
 def open_run(source: Source, choices: Choices, detector_ids: Sequence[str]) -> Screening:
@@ -103,29 +86,6 @@ def start(run: Screening, task: Task) -> str:
         queue.resume(same[-1].id)
         return same[-1].id
     return queue.enqueue("screening", run.id, run.id, task)
-
-
-def status_of(run: Screening) -> Status:
-    jobs, folder = queue.jobs_of(run.id), RunFolder(run.id)
-    job = max(jobs, key=lambda job: (job.active, job.queued_at), default=None)
-    intake = folder.intake()
-    screened = sum(intake.batch_sizes[number] for number in folder.finished()) if intake else 0
-    return Status(job, intake, screened, sum(each.model_calls for each in jobs))
-
-
-def estimate_text(run: Screening, intake: Intake) -> str:
-    work = f"{counted(intake.notes, 'note')} and {counted(len(run.detectors), 'detector')}"
-    if intake.estimated_seconds is None:
-        return f"{work}."
-    return f"{work}: about {duration(intake.estimated_seconds)}, going by the first few notes."
-
-
-def run_titles() -> dict[str, str]:
-    return {
-        each.id: f"{each.name} · {counted(len(each.detectors), 'detector')} · "
-        f"{local_time(each.created_at)} · {each.id[:4]}"
-        for each in screening.all_screenings()
-    }
 
 
 def delete_run(run_id: str) -> None:
