@@ -54,6 +54,7 @@ def screen(
         phenotype,
         require_patients,
     )
+    from pythia.workflows.screening.status import status_of
 
     source = Source.at(file)
     if out is None and not estimate:

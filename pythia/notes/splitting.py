@@ -31,8 +31,9 @@ def clusters(notes: Iterable[Note]) -> dict[str, int]:
     groups = DisjointSet(note.id for note in ordered)
     first_with: dict[bytes | str, str] = {}
     for note in ordered:
-        for shared in filter(None, (_wording(note.text), note.patient)):
-            groups.merge(note.id, first_with.setdefault(shared, note.id))
+        groups.merge(note.id, first_with.setdefault(_wording(note.text), note.id))
+        if note.patient:
+            groups.merge(note.id, first_with.setdefault(note.patient, note.id))
     numbers: dict[str, int] = {}
     return {note.id: numbers.setdefault(groups[note.id], len(numbers)) for note in ordered}
 

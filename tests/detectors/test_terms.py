@@ -18,6 +18,7 @@ from pythia.detectors.terms import find_terms, fold
         ("can’t sleep", ("can't sleep",), ["can’t sleep"]),
         ("cafe\u0301", ("cafe",), []),
         ("oedema ++", ("++", "", " - "), ["++"]),
+        ("患者咳嗽三天。COPD加重", ("咳嗽", "copd", "咳三"), ["咳嗽", "COPD"]),
         ("anything", (), []),
     ],
 )

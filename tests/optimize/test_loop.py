@@ -181,6 +181,19 @@ def test_a_wording_that_several_cases_share_becomes_a_term(ollama, loop):
     assert track.base.counts.errors == 0
 
 
+def test_a_term_that_came_second_gets_another_turn_and_a_name_none(ollama, loop):
+    def reply(body):
+        critique = {"quote": note_and_question(body)[0].partition(".")[0], "reason": "A cough."}
+        return json.dumps(critique) if body.get("format") else sure(False)
+
+    ollama.reply = reply
+    cases = ["Is spluttering.", "Is barking.", "Is with Okafor."] * 4 + ["Has a cough."] * 24
+    texts = [f"{text} Bed {n}." for n, text in enumerate([*cases, *["Is well."] * 30])]
+    track, _ = loop(texts, [n < 36 for n in range(66)], [Source.PROMPT, Source.TERMS])
+    assert set(track.base.detector.concept.terms) == {"cough", "spluttering", "barking"}
+    assert track.base.detector.basis == "terms"
+
+
 @pytest.mark.parametrize("drop_early", [True, False])
 def test_an_edit_that_only_leans_towards_no_is_not_kept(ollama, loop, drop_early):
     def reader(body):

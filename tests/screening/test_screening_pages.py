@@ -53,7 +53,12 @@ def test_from_an_upload_to_a_warning_about_drift(study, tmp_path):
     save_settings(Settings(presentation_mode=True))
     assert not app.run().get("download_button")
     assert all("note_id" not in table.value for table in app.dataframe)
-    assert "notes are longer" in open_app("monitor").warning[0].value
+    app = open_app("monitor")
+    assert "notes are longer" in app.warning[0].value
+
+    app.selectbox[1].set_value(list(run.detectors)[-1]).run()
+    press(app, "Keep or retire the detector")
+    assert app.subheader[0].value.startswith("fever")
 
 
 def test_an_audit_sample_is_held_out_and_weighted(notes_file, lexicons):

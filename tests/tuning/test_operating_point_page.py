@@ -1,3 +1,4 @@
+from pythia.detectors.detector import detector_id
 from pythia.settings import load_settings, save_settings
 from pythia.store import validations
 from tests.support.clinic import run_queued_jobs, run_study, start
@@ -35,6 +36,9 @@ def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, i
     run_queued_jobs()
     assert "current detector. Compare" in words(app.run())
     assert validations.current_validation(study.id, "cough").detector.weight == app.slider[0].value
+    assert labelled(app.selectbox, "Detector").value == detector_id(
+        validations.current_validation(study.id, "cough").detector
+    )
 
 
 def test_a_published_study_has_no_slider_but_can_be_edited(dataset, ollama, inline_worker):
