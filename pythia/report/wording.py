@@ -1,8 +1,9 @@
 """Rates and verdicts in a clinician's words. Everything here is plain text."""
 
 import math
+from collections.abc import Iterable
 
-from pythia.stats.counts import Counts
+from pythia.stats.counts import Call, Counts
 from pythia.stats.difference import ErrorDifference
 from pythia.stats.displacement import Group
 from pythia.stats.prevalence import PREVALENCE_FLOOR, Stratum, below_floor
@@ -155,6 +156,12 @@ def difference_text(difference: ErrorDifference, ours: str, theirs: str) -> str:
         f"{100 * abs(difference.value):.1f} points in the mean of both rates "
         f"(likely {least:.1f}–{most:.1f})."
     )
+
+
+def constant_warning(development_calls: Iterable[Call]) -> str | None:
+    if len(set(development_calls) - {None}) < 2:
+        return "It gives every development note the same answer, so it detects nothing."
+    return None
 
 
 def floor_warning(prevalence: float) -> str | None:

@@ -8,7 +8,7 @@ from pythia.detectors.requests import request_for
 from pythia.models.messages import Request
 from pythia.notes.catalogue import readable
 from pythia.report.changes import Change, word_changes
-from pythia.report.wording import counted, floor_warning, percent
+from pythia.report.wording import constant_warning, counted, floor_warning, percent
 from pythia.stats.counts import Counts
 from pythia.stats.rates import Rates, rates_of
 from pythia.stats.results import ConceptResult, Method, Targets
@@ -103,8 +103,8 @@ class Dossier:
                 "Exploratory: the detector was made or changed when the validation notes were no "
                 "longer blind. Only fresh notes can confirm this result."
             )
-        if len(set(self.result.development.calls[Method.PYTHIA]) - {None}) < 2:
-            found.append("It gives every development note the same answer, so it detects nothing.")
+        if constant := constant_warning(self.result.development.calls[Method.PYTHIA]):
+            found.append(constant)
         if self.look > 1:
             found.append(
                 f"This is look {self.look} at the validation notes. Choosing among several looks "

@@ -101,11 +101,11 @@ def tuning_of(study: Study, concept: str) -> Tuning:
     scored.sort(key=lambda each: each.iteration != current.iteration)
     # One made with a model that has since been replaced could no longer be used.
     models = _models(current.detector)
+    scored = [each for each in scored if _models(each.detector) == models]
     swept = {weight: each for weight, each in swept.items() if _models(each.detector) == models}
     candidates: dict[str, Candidate] = {}
     for each in [*scored, *map(_from_sweep, swept.values())]:
-        if _models(each.detector) == models:
-            candidates.setdefault(each.id, each)
+        candidates.setdefault(each.id, each)
     return Tuning(
         study=study,
         task=material.task(concept),

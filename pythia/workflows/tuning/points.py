@@ -8,6 +8,7 @@ from pythia.detectors.signals import Source
 from pythia.optimize.assessment import assess_with, with_variants
 from pythia.optimize.history import Assessment
 from pythia.report.tradeoff import outcome_name
+from pythia.report.wording import constant_warning
 from pythia.stats.counts import Call, Counts
 from pythia.stats.rates import Rates
 from pythia.stats.results import Method
@@ -56,9 +57,7 @@ class Point:
     @property
     def objection(self) -> str | None:
         """Why it is not worth a look at the validation notes."""
-        if len(set(self.assessment.calls) - {None}) < 2:
-            return "It gives every development note the same answer, so it detects nothing."
-        return None
+        return constant_warning(self.assessment.calls)
 
     @property
     def moves(self) -> list[Move]:
