@@ -49,12 +49,6 @@ class StoredAnswers:
 
 
 def _stored(keys: list[str]) -> list[tuple[str, bytes]]:
-    """The rows are located first, or DuckDB would unpack every embedding to find a few."""
-    wanted = "key IN (SELECT unnest(string_split(?, ',')))"
-    joined = ",".join(keys)
-    with transaction():
-        [(first, last)] = rows(f"SELECT min(rowid), max(rowid) FROM answers WHERE {wanted}", joined)
-        if first is None:
-            return []
-        query = f"SELECT key, answer FROM answers WHERE rowid BETWEEN ? AND ? AND {wanted}"
-        return rows(query, first, last, joined)
+    # DuckDB takes in one long string far more quickly than a list.
+    query = "SELECT key, answer FROM answers WHERE key IN (SELECT unnest(string_split(?, ',')))"
+    return rows(query, ",".join(keys))

@@ -10,7 +10,7 @@ from pythia.errors import PythiaError
 from pythia.notes.corpus import Note
 from pythia.store import audit, datasets, labels
 from pythia.store.answers import StoredAnswers
-from pythia.store.database import rows, store_file, transaction
+from pythia.store.database import MIGRATIONS, insert, rows, store_file, transaction
 
 
 def test_notes_come_back_as_they_went_in():
@@ -109,3 +109,11 @@ def test_a_damaged_store_gives_a_sentence_and_is_left_alone():
     with pytest.raises(PythiaError, match="could not be read or written"):
         audit.trail()
     assert store_file().read_bytes() == b"not a database" * 1000
+
+
+def test_answers_from_before_they_were_stored_uncompressed_are_kept(monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(MIGRATIONS, "010_plain_answers")
+        insert("answers", [{"key": "key", "owner": "d", "answer": b"\0\xff"}])
+    assert StoredAnswers("d").get(["key"]) == {"key": b"\0\xff"}
+    assert rows("SELECT owner FROM answers") == [("d",)]
