@@ -1,12 +1,10 @@
 """Fitting a calibration that holds with a handful of positives."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
 from pythia.detectors.calibration import FEATURES, Calibration
 from pythia.detectors.signals import Signals, Source
@@ -33,15 +31,25 @@ _TERMS_AS_THEY_ARE = Calibration(
 )
 
 
-def fit_calibration(
-    signals: Sequence[Signals], truth: Sequence[bool], sources: Collection[Source]
-) -> Calibration:
+def fit_calibrations(
+    signals: Sequence[Signals],
+    truth: Sequence[bool],
+    sources: Collection[Source],
+    folds: Iterable[Sequence[int]] = (),
+) -> Iterator[Calibration]:
+    """A fit on all the notes, and then one without each fold."""
     names = [name for name, (source, _) in FEATURES.items() if source in sources]
     asks = Source.PROMPT in sources
-    usable = [index for index, each in enumerate(signals) if each.belief is not None or not asks]
-    table = np.array([_row(signals[index], names) for index in usable], float)
-    present = np.array([truth[index] for index in usable], bool)
-    fallback = _MODEL_AS_IT_IS if asks else _TERMS_AS_THEY_ARE
+    usable = np.flatnonzero([each.belief is not None or not asks for each in signals])
+    table = np.array([_row(each, names) for each in signals], float)
+    present = np.array(truth, bool)
+    for fold in ((), *folds):
+        rest = usable[np.isin(usable, fold, invert=True)]
+        yield _fit(table[rest], present[rest], names)
+
+
+def _fit(table: Numbers, present: Flags, names: Sequence[str]) -> Calibration:
+    fallback = _MODEL_AS_IT_IS if "answer" in names else _TERMS_AS_THEY_ARE
     if present.all() or not present.any():
         return fallback
     weights, intercept = _logistic(*_with_imagined_notes(table, present, names))
@@ -79,6 +87,9 @@ def _row(signals: Signals, names: Sequence[str]) -> list[float]:
 
 def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
     """No signal may count against the concept: one that would is dropped, and the rest refitted."""
+    from sklearn import config_context  # slow to import, and the model need not wait for it
+    from sklearn.linear_model import LogisticRegression
+
     centre, spread = table.mean(axis=0), table.std(axis=0)
     weights = np.zeros(table.shape[1])
     used = spread > 1e-9
@@ -86,7 +97,7 @@ def _logistic(table: Numbers, present: Flags) -> tuple[Numbers, float]:
     balanced = 0.5 / np.where(present, present.mean(), 1 - present.mean())
     while used.any():
         fit = LogisticRegression(C=_LOOSENESS, **_QUICK_SOLVER)
-        with config_context(skip_parameter_validation=True):
+        with config_context(skip_parameter_validation=True, assume_finite=True):
             fit.fit((table[:, used] - centre[used]) / spread[used], present, balanced)
         if fit.coef_.min() >= 0:
             weights[used] = fit.coef_[0] / spread[used]

@@ -23,6 +23,7 @@ LOOK_UP_SECONDS = 10.0
 
 Json = dict[str, Any]
 _T = TypeVar("_T")
+_parsed = cache(httpx.URL)
 _FAULTS = (ollama.ResponseError, httpx.RequestError, ConnectionError, json.JSONDecodeError)
 _TOO_LONG = re.compile(r"exceed.{0,40}context|context.{0,40}exceed|(prompt|input).{0,20}too long")
 
@@ -33,13 +34,16 @@ class TooLong(ModelUnavailable):
 
 class Client(ollama.Client):
     def __init__(self, url: str) -> None:
+        self._transport = httpx.HTTPTransport(
+            verify=_system_certificates(),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        )
         super().__init__(
             url,
             trust_env=False,  # Otherwise even requests to this machine go through HTTP_PROXY.
             follow_redirects=False,
             timeout=httpx.Timeout(ANSWER_SECONDS, connect=3),
-            verify=_system_certificates(),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            transport=self._transport,
         )
         self._client.headers.pop("authorization", None)
         weakref.finalize(self, self._client.close)
@@ -49,7 +53,15 @@ class Client(ollama.Client):
         """Plain JSON both ways: the typed methods drop `truncate`, `shift` and `remote_host`."""
         method = "GET" if body is None else "POST"
         timeout = httpx.Timeout(seconds or ANSWER_SECONDS, connect=3)
-        answer: Json = self._request_raw(method, path, json=body, timeout=timeout).json()
+        request = httpx.Request(
+            method, _parsed(self.url + path), json=body, extensions={"timeout": timeout.as_dict()}
+        )
+        # The client's care for cookies and redirects would double the time between two requests.
+        response = self._transport.handle_request(request)
+        content = response.read()
+        if not response.is_success:
+            raise ollama.ResponseError(response.text, response.status_code)
+        answer: Json = json.loads(content)
         return answer
 
     def try_once(self, path: str, body: Json | None = None) -> Json | None:

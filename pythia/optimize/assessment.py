@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from pythia.detectors.detector import Detector
-from pythia.detectors.fitting import fit_calibration
+from pythia.detectors.fitting import fit_calibrations
 from pythia.detectors.signals import Signals, Source
 from pythia.optimize.history import Assessment
 from pythia.optimize.task import Task
@@ -38,12 +38,9 @@ def assess_with(
     ranges = [(0.5, 0.5)] * len(signals)
     calibration = None
     if sources:
-        calibration = fit_calibration(signals, task.truth, sources)
-        for fold in task.folds or [range(len(signals))]:
-            rest = sorted(set(range(len(signals))).difference(fold))
-            fit = fit_calibration(
-                [signals[i] for i in rest], [task.truth[i] for i in rest], sources
-            )
+        folds = task.folds or [range(len(signals))]
+        calibration, *fits = fit_calibrations(signals, task.truth, sources, folds)
+        for fold, fit in zip(folds, fits, strict=True):
             for index in fold:
                 scores[index] = fit.score(signals[index])
                 ranges[index] = fit.lowest_cutoff, fit.highest_cutoff

@@ -1,11 +1,10 @@
 """The loop as a LangGraph graph: all unfinished concepts go through each round together."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TypedDict
 
-import langsmith
-from langgraph.graph import END, START, StateGraph
-
+from pythia.background import meanwhile
 from pythia.models.messages import Asker
 from pythia.optimize.controller import decide
 from pythia.optimize.history import Rules
@@ -17,9 +16,9 @@ from pythia.optimize.track import Observer, Strategy, Track
 from pythia.optimize.verification import patient_text_check
 from pythia.optimize.weighted import Weighted
 
-langsmith.configure(enabled=False)  # see also this package's __init__
-
 _STEPS_PER_ROUND = 4
+# These take seconds to load, which they do while the model reads the first notes.
+_SLOW_IMPORTS = ("sklearn.linear_model", "langgraph.graph")
 
 
 class _State(TypedDict):
@@ -33,38 +32,47 @@ def optimize(asker: Asker, tasks: Sequence[Task], rules: Rules, observer: Observ
     check = patient_text_check(list(notes.values()), [task.concept for task in tasks])
     method = Published if rules.method == "published" else Weighted
     agents = _Agents(asker, rules, method(asker, rules, check, observer.focus), observer)
+    tracks = [Track(task) for task in tasks]
+    with meanwhile(import_module, _SLOW_IMPORTS):
+        agents.read_with_seeds(tracks)
+    _run_rounds(agents, tracks, rules.max_rewrites)
+    return tracks
+
+
+def _run_rounds(agents: "_Agents", tracks: list[Track], max_rewrites: int) -> None:
+    import langsmith
+    from langgraph.graph import END, START, StateGraph
+
+    langsmith.configure(enabled=False)  # see also this package's __init__
 
     graph = StateGraph(_State)
     graph.add_node("specialist", agents.specialist)
     graph.add_node("controller", agents.controller)
     graph.add_node("improver", agents.improver)
     graph.add_node("summarizer", agents.summarizer)
-    graph.add_edge(START, "specialist")
-    graph.add_edge("specialist", "controller")
+    graph.add_edge(START, "controller")
     graph.add_conditional_edges("controller", lambda s: "improver" if s["unfinished"] else END)
     graph.add_edge("improver", "summarizer")
     graph.add_edge("summarizer", "specialist")
+    graph.add_edge("specialist", "controller")
 
-    tracks = [Track(task) for task in tasks]
-    limit = _STEPS_PER_ROUND * (rules.max_rewrites + 1)
+    limit = _STEPS_PER_ROUND * (max_rewrites + 1)
     graph.compile().invoke(_State(round=0, unfinished=tracks), {"recursion_limit": limit})
-    return tracks
 
 
 class _Agents:
     def __init__(self, asker: Asker, rules: Rules, strategy: Strategy, observer: Observer) -> None:
         self._asker, self._rules, self._strategy, self._observer = asker, rules, strategy, observer
 
+    def read_with_seeds(self, tracks: Sequence[Track]) -> None:
+        self._observer.begin("Reading the development notes with the seed prompt")
+        seeds = assess_seeds(self._asker, [each.task for each in tracks], self._observer.focus)
+        for track, assessment in zip(tracks, seeds, strict=True):
+            track.add(assessment)
+
     def specialist(self, state: _State) -> _State:
-        tracks = state["unfinished"]
-        if state["round"]:
-            self._observer.begin(f"Round {state['round']}: trying the rewrites")
-            self._strategy.score(tracks)
-        else:
-            self._observer.begin("Reading the development notes with the seed prompt")
-            seeds = assess_seeds(self._asker, [each.task for each in tracks], self._observer.focus)
-            for track, assessment in zip(tracks, seeds, strict=True):
-                track.add(assessment)
+        self._observer.begin(f"Round {state['round']}: trying the rewrites")
+        self._strategy.score(state["unfinished"])
         return state
 
     def controller(self, state: _State) -> _State:

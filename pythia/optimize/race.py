@@ -3,13 +3,14 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from statistics import fmean, median
 
 from scipy.special import expit
 
+from pythia.background import meanwhile
 from pythia.detectors.applying import Focus, read_signals
 from pythia.detectors.calibration import log_odds
 from pythia.detectors.signals import Signals
@@ -23,6 +24,8 @@ from pythia.optimize.track import Candidate, Track
 _FEWEST_HARD = 3
 _MOST_ERRORS = 12
 _ORDINARY = 6
+# The heat in which every note is read.
+_FINAL = 2
 RUNNER_UP = "It helped, but another edit helped more"
 
 
@@ -35,6 +38,10 @@ class _Runner:
     result: Assessment
     gain: float = 0.0
     running: bool = True
+
+    @property
+    def has_new_prompt(self) -> bool:
+        return self.candidate.detector.prompt != self.track.base.detector.prompt
 
     @property
     def finished(self) -> bool:
@@ -53,36 +60,58 @@ class _Runner:
         return _pairs_in_order(self.result, ordinary) < _pairs_in_order(parent, ordinary)
 
 
+_Reading = tuple[_Runner, list[Signals]]
+
+
 def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) -> None:
     fields = [[_Runner(t, each, (), t.base) for each in t.candidates] for t in tracks]
-    runners = [runner for field in fields for runner in field]
 
-    def run(heat: int) -> None:
-        racing = [runner for runner in runners if runner.running and not runner.finished]
-        _run(asker, racing, heat, lambda start, end: focus((heat + start) / 3, (heat + end) / 3))
+    def read(runners: Sequence[_Runner], heat: int, step: int) -> list[_Reading]:
+        return _read(asker, runners, heat, lambda a, b: focus((step + a) / 4, (step + b) / 4))
 
-    if drop_early:
-        run(0)
-        for runner in runners:
-            runner.running = runner.ahead
-        run(1)
-        for field in fields:
-            leader = _leader([r for r in field if r.running and not r.finished and not r.blurs])
-            for runner in field:
-                runner.running = runner is leader and runner.gain > 0
-    run(2)
+    def run(runners: Sequence[_Runner], heat: int) -> None:
+        for reading in read([r for r in runners if r.running and not r.finished], heat, heat + 1):
+            _judge(reading)
+
+    # With its prompt unchanged, a candidate finds nearly all its answers stored, and needs no heat.
+    unchanged = [runner for runner in chain(*fields) if not runner.has_new_prompt]
+    with meanwhile(_judge, read(unchanged, _FINAL, 0)) as judged:
+        _run_heats([[r for r in field if r.has_new_prompt] for field in fields], drop_early, run)
+        list(judged)
     for track, field in zip(tracks, fields, strict=True):
         _close_round(track, field)
 
 
-def _run(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> None:
+def _run_heats(
+    fields: Sequence[Sequence[_Runner]],
+    drop_early: bool,
+    run: Callable[[Sequence[_Runner], int], None],
+) -> None:
+    runners = list(chain(*fields))
+    if drop_early:
+        run(runners, 0)
+        for runner in runners:
+            runner.running = runner.ahead
+        run(runners, 1)
+        for field in fields:
+            leader = _leader([r for r in field if r.running and not r.finished and not r.blurs])
+            for runner in field:
+                runner.running = runner is leader and runner.gain > 0
+    run(runners, _FINAL)
+
+
+def _read(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> list[_Reading]:
     for runner in runners:
-        runner.read = _sample(runner.track.base, runner.candidate, heat)
+        runner.read = _sample(runner.track.base, heat)
     work = [(r.candidate.detector, [r.track.task.notes[i] for i in r.read]) for r in runners]
-    for runner, found in zip(runners, read_signals(asker, work, focus), strict=True):
-        signals = _filled_in(dict(zip(runner.read, found, strict=True)), runner.track.base)
-        runner.result = assess(runner.track.task, runner.candidate.detector, signals)
-        runner.gain = gain(runner.result, runner.track.base, runner.candidate.inspired_by)
+    return list(zip(runners, read_signals(asker, work, focus), strict=True))
+
+
+def _judge(reading: _Reading) -> None:
+    runner, found = reading
+    signals = _filled_in(dict(zip(runner.read, found, strict=True)), runner.track.base)
+    runner.result = assess(runner.track.task, runner.candidate.detector, signals)
+    runner.gain = gain(runner.result, runner.track.base, runner.candidate.inspired_by)
 
 
 def _filled_in(read: Mapping[int, Signals], parent: Assessment) -> list[Signals]:
@@ -114,9 +143,8 @@ def _pairs_in_order(assessment: Assessment, among: Collection[int]) -> int:
     return sum(one > other for one, other in product(positives, negatives))
 
 
-def _sample(parent: Assessment, candidate: Candidate, heat: int) -> Sequence[int]:
-    # With its prompt unchanged, a candidate finds nearly all its answers stored already.
-    if heat == 2 or candidate.detector.prompt == parent.detector.prompt:
+def _sample(parent: Assessment, heat: int) -> Sequence[int]:
+    if heat == _FINAL:
         return range(len(parent.truth))
     sample = _hard_notes(parent, heat)
     for present in (True, False):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pythia.detectors.detector import Detector
 from pythia.detectors.signals import Source
-from pythia.notes.corpus import Note
+from pythia.notes.corpus import Labels, Note
 
 
 @dataclass(frozen=True)
@@ -20,3 +20,7 @@ class Task:
     @property
     def concept(self) -> str:
         return self.seed.concept.name
+
+    @property
+    def labels(self) -> Labels:
+        return {note.id: present for note, present in zip(self.notes, self.truth, strict=True)}

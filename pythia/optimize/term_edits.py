@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from pythia.detectors.clues import Clues, find_clues
 from pythia.detectors.detector import Detector
 from pythia.detectors.similarity import likeness_of
@@ -57,6 +55,8 @@ def terms_to_drop(task: Task, detector: Detector, critiques: Sequence[Critique])
 
 def _phrases_near(note: Note, clues: Clues, why: Critique) -> Iterator[str]:
     """From the model's quote and the most relevant sentences, longest first."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
     for start, end in filter(None, [why.quote, *clues.relevant[:_SENTENCES_SEARCHED]]):
         # Only the first word may have a capital for any reason but being a name.
         text = note.text[start : start + 1].lower() + note.text[start + 1 : end]

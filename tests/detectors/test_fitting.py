@@ -2,8 +2,12 @@ import random
 
 import pytest
 
-from pythia.detectors.fitting import fit_calibration
+from pythia.detectors.fitting import fit_calibrations
 from pythia.detectors.signals import Signals, Source
+
+
+def fit_calibration(signals, truth, sources):
+    return next(fit_calibrations(signals, truth, sources))
 
 
 def signals(belief, term=False, similarity=0.5):

@@ -102,7 +102,7 @@ def wait_for(job_id: str, on_progress: Callable[[Job], None] = lambda job: None)
         on_progress(job)
         time.sleep(pause)
         # Each look opens the store, and the model needs the processor more.
-        pause = min(pause * 1.2, 2.0)
+        pause = min(pause * 1.2, 0.5)
     if job.state is not State.DONE:
         raise PythiaError(job.message)
     return job

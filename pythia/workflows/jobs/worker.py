@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import sys
 
 from filelock import Timeout
 
@@ -86,6 +87,8 @@ def _give_way(job: Job) -> None:
 
 
 if __name__ == "__main__":
+    # A thread that has the model's reply must not wait long for one that is computing.
+    sys.setswitchinterval(0.0002)
     try:
         work()
     except Exception as failure:

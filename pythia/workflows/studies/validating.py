@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pythia.background import meanwhile
 from pythia.detectors.applying import Focus, read_signals
 from pythia.detectors.detector import detector_id
 from pythia.detectors.paper_lexicon import PaperLexicon, fit_paper_lexicon
@@ -61,25 +62,31 @@ def try_on_held_out(
     """Neither stored nor counted as a look: `validate` does that."""
     held_out = [material.on(Side.VALIDATION, each.task.concept) for each in chosen]
     work = [(each.assessment.detector, n) for each, (n, _) in zip(chosen, held_out, strict=True)]
-    signals = read_signals(asker, work, focus)
     cluster_of = clusters(material.notes)
-    return [
-        _validation(selection, notes, labels, read, cluster_of)
-        for selection, (notes, labels), read in zip(chosen, held_out, signals, strict=True)
-    ]
+    with meanwhile(_fit_comparators, chosen) as comparators:
+        signals = read_signals(asker, work, focus)
+        return [
+            _validation(selection, *next(comparators), notes, labels, read, cluster_of)
+            for selection, (notes, labels), read in zip(chosen, held_out, signals, strict=True)
+        ]
+
+
+def _fit_comparators(selection: Selection) -> tuple[PaperLexicon, dict[Method, Assessment]]:
+    task = selection.task
+    lexicon = fit_paper_lexicon(task.seed.concept, task.notes, task.labels)
+    return lexicon, with_variants(task, selection.assessment)
 
 
 def _validation(
     selection: Selection,
+    lexicon: PaperLexicon,
+    variants: Mapping[Method, Assessment],
     notes: Sequence[Note],
     labels: Labels,
     signals: Sequence[Signals],
     cluster_of: Mapping[str, int],
 ) -> Validation:
     task = selection.task
-    learnt = {note.id: present for note, present in zip(task.notes, task.truth, strict=True)}
-    lexicon = fit_paper_lexicon(task.seed.concept, task.notes, learnt)
-    variants = with_variants(task, selection.assessment)
     held_out = {
         method: [variant.detector.decide(each) for each in signals]
         for method, variant in variants.items()
@@ -92,7 +99,7 @@ def _validation(
         lexicon=lexicon,
         result=ConceptResult(
             concept=task.concept,
-            development=_sample(task.notes, learnt, development_calls, lexicon, cluster_of),
+            development=_sample(task.notes, task.labels, development_calls, lexicon, cluster_of),
             validation=_sample(notes, labels, validation_calls, lexicon, cluster_of),
         ),
         scores=tuple(each.score for each in held_out[Method.PYTHIA]),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from pythia.errors import BadInput
+from pythia.optimize.graph import optimize
 from pythia.optimize.track import Track
 from pythia.store import studies, sweeps
 from pythia.store.studies import Study
@@ -28,8 +29,6 @@ def request_sweep(study: Study, concept: str, weights: Collection[float]) -> Non
 
 
 def run_sweep(run: JobRun) -> None:
-    from pythia.optimize.graph import optimize  # LangGraph is slow to import, and pages need none
-
     sweep, study = Sweep.model_validate_json(run.job.payload), studies.study(run.job.subject)
     tuning = tuning_of(study, sweep.concept)
     # The model may have been replaced, and the detector validated again, since the seed was made.
