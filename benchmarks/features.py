@@ -121,7 +121,7 @@ def main() -> None:
         os.environ |= {"PYTHIA_HOME": str(given.home or folder / "home")}
         os.environ |= {"OLLAMA_HOST": ollama.url, "PYTHIA_EXAMPLE_STUDY": ""}
         write_large_notes(file, given.notes)
-        with open_browser() as browser, open_page(browser, []) as page:
+        with open_browser() as browser, open_page(browser) as page:
             if not studies.all_studies():
                 time_a_study(page, file, given.rewrites)
             with running_app() as link:

@@ -63,7 +63,7 @@ def main() -> None:
 
 
 def time_redraws() -> list[float]:
-    with running_app() as link, open_browser() as browser, open_page(browser, []) as page:
+    with running_app() as link, open_browser() as browser, open_page(browser) as page:
         visit(page, link, "operating_point")
         page.wait_for_selector(".js-plotly-plot .scatterlayer")
         page.evaluate(TIME_REDRAWS)

@@ -11,7 +11,8 @@ from pythia.ui.screening.auditing import show_audit
 from pythia.ui.selection import choose, select
 from pythia.workflows.monitoring.comparing import drift_of
 from pythia.workflows.screening.status import run_titles, status_of
-from pythia.workflows.screening.usable import study_of, titles
+from pythia.workflows.screening.usable import titles
+from pythia.workflows.sites.sharing import study_of
 
 st.title("Monitor")
 st.caption(

@@ -39,11 +39,14 @@ if status.screened:
     summary, names = summary_of(RunFolder(run.id)), titles(run.detectors)
     if status.finished and summary.unanswered:
         offer_retry(run, summary.unanswered)
-    by_note, over_time, by_patient = st.tabs(["Notes", "Over time", "Patients"])
+    by_note, over_time, by_patient = st.tabs(
+        ["Notes", "Over time", "Patients"], key="results section", on_change="rerun"
+    )
     with by_note:
         show_notes(run, summary, names, status.finished)
-    with over_time:
-        show_trend(run, summary, names)
+    if over_time.open:
+        with over_time:
+            show_trend(run, summary, names)
     with by_patient:
         show_patients(run, summary)
 if any(each.state != "approved" for each in standings_of(run.detectors).values()):

@@ -6,10 +6,7 @@ from bisect import bisect_left
 from functools import lru_cache
 
 from pythia.detectors.finding import Extent
-from pythia.notes.corpus import UNSPACED
-
-# A study passes over its notes once for each concept, so what is learnt of a note is kept.
-REMEMBERED_NOTES = 4096
+from pythia.notes.corpus import REMEMBERED_NOTES, UNSPACED
 
 # A combining accent belongs to its word.
 _LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f])"

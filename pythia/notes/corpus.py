@@ -9,6 +9,8 @@ from enum import StrEnum
 Labels = Mapping[str, bool]
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# A study passes over its notes once for each concept, so what is learnt of a note is kept.
+REMEMBERED_NOTES = 4096
 
 
 class Side(StrEnum):

@@ -48,6 +48,7 @@ class PatientText:
         self._known = _joined(known)
         self._known_words = set(self._known.split())
         self._is_name = cache(self._is_used_as_name)
+        self._plain_uses = cache(self._count_plain_uses)
         self._having = cache(lambda part: [note for note in self._notes if part in note.folded])
 
     def found_in(self, text: str) -> str | None:
@@ -88,7 +89,7 @@ class PatientText:
     def _is_never_plain(self, lower: str) -> bool:
         return lower not in self._known_words and not self._plain_uses(lower)
 
-    def _plain_uses(self, lower: str) -> int:
+    def _count_plain_uses(self, lower: str) -> int:
         notes = (note for note in self._notes_with([lower]) if lower in note.untitled)
         return len(list(islice(notes, _ORDINARY)))
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from pythia.notes.corpus import Labels, Note, Side
+from pythia.notes.corpus import REMEMBERED_NOTES, Labels, Note, Side
 
 VALIDATION_SHARE = 0.25
 # The fewest positives, and the fewest negatives, with which a concept can be studied.
@@ -125,7 +125,7 @@ def folds(notes: Sequence[Note], labels: Labels, count: int, seed: int) -> list[
     return [sorted(ids) for ids in held_out]
 
 
-@lru_cache(maxsize=4096)  # asked again for each concept's folds
+@lru_cache(maxsize=REMEMBERED_NOTES)
 def _wording(text: str) -> bytes:
     """The same for texts that differ only in case and spacing."""
     return hashlib.sha256("".join(text.casefold().split()).encode(errors="replace")).digest()

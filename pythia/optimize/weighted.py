@@ -17,7 +17,7 @@ from pythia.optimize.verification import objection_to
 _GROUPS = 2
 _CRITIQUES_PER_GROUP = 2
 # An edit to the prompt has to be put to the model note by note; one to the terms costs little.
-_PROMPT_EDITS = 3
+PROMPT_EDITS = 3
 _TERM_EDITS = 4
 
 
@@ -45,7 +45,7 @@ class Weighted(Strategy):
             rule = written_rule(reply)
             inspired_by = frozenset(each.note_id for each in track_groups[0])
             written = [Edit("Add the rule", rule, inspired_by)] if rule else []
-            self._enter(track, [*written, *_stock_edits(track, track_groups)], _PROMPT_EDITS)
+            self._enter(track, [*written, *_stock_edits(track, track_groups)], PROMPT_EDITS)
             if Source.TERMS in track.task.sources:
                 added = terms_to_add(self.asker, track.task, track.base.detector, track.critiques)
                 dropped = terms_to_drop(track.task, track.base.detector, track.critiques)

@@ -1,11 +1,17 @@
 """Versioned labels: a change adds rows, so a study can always read the ones it ran with."""
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from pythia.store.database import insert, now, records, rows, transaction
 from pythia.values import Value
+
+_STANDING = """
+    SELECT concept, note, arg_max_null(present, version) AS label FROM labels
+    WHERE dataset = $1 AND ($2::INTEGER IS NULL OR version <= $2)
+        AND ($3::TEXT IS NULL OR concept = $3)
+    GROUP BY concept, note HAVING label IS NOT NULL"""
 
 
 class LabelChange(Value):
@@ -38,24 +44,24 @@ def add_labels(
         )
 
 
-def labels(dataset_id: str, version: int | None = None) -> dict[str, dict[str, bool]]:
-    """By concept and note, as they stood at a version; by default, as they stand now."""
-    query = """
-        SELECT concept, note, arg_max_null(present, version) AS label FROM labels
-        WHERE dataset = $1 AND ($2::INTEGER IS NULL OR version <= $2)
-        GROUP BY concept, note HAVING label IS NOT NULL"""
+def labels(
+    dataset_id: str, version: int | None = None, concept: str | None = None
+) -> dict[str, dict[str, bool]]:
+    """By concept and note, as they stood at a version; by default, all as they stand now."""
     found: dict[str, dict[str, bool]] = defaultdict(dict)
-    for concept, note, present in rows(query, dataset_id, version):
-        found[concept][note] = present
+    for name, note, present in rows(_STANDING, dataset_id, version, concept):
+        found[name][note] = present
     return found
 
 
 def concept_labels(dataset_id: str, concept: str) -> dict[str, bool]:
-    """One concept's labels as they stand now."""
-    query = """
-        SELECT note, arg_max_null(present, version) AS label FROM labels
-        WHERE dataset = ? AND concept = ? GROUP BY note HAVING label IS NOT NULL"""
-    return dict(rows(query, dataset_id, concept))
+    return labels(dataset_id, concept=concept)[concept]
+
+
+def label_counts(dataset_id: str) -> Counter[tuple[str, bool]]:
+    """By concept and label, as they stand now."""
+    query = f"SELECT concept, label, count(*) FROM ({_STANDING}) GROUP BY ALL"
+    return Counter({(name, label): n for name, label, n in rows(query, dataset_id, None, None)})
 
 
 def changed_concepts(dataset_id: str, since: int) -> list[str]:

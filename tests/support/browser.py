@@ -111,8 +111,12 @@ def open_browser():
 
 
 @contextmanager
-def open_page(browser, outside_requests, **options):
-    """A page with no cookies. What it asks of another host is recorded and never sent."""
+def open_page(browser, outside_requests=None, **options):
+    """A page with no cookies.
+
+    Given a list, it records there what it asks of another host, and never sends it. That passes
+    all its traffic through this process and turns its cache off, so a timed page is given none.
+    """
 
     def is_outside(url):
         return urlsplit(url).hostname not in (None, "127.0.0.1", "localhost")
@@ -124,8 +128,9 @@ def open_page(browser, outside_requests, **options):
     with browser.new_context(**{"viewport": {"width": 1400, "height": 1000}} | options) as context:
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.add_init_script(WATCH_FOR_REPLIES)
-        context.route(is_outside, record)
-        context.route_web_socket(is_outside, lambda socket: outside_requests.append(socket.url))
+        if outside_requests is not None:
+            context.route(is_outside, record)
+            context.route_web_socket(is_outside, lambda ws: outside_requests.append(ws.url))
         yield context.new_page()
 
 

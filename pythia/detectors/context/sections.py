@@ -9,7 +9,7 @@ from pythia.detectors.context.cues import cue_set, words_of
 from pythia.detectors.context.scope import statuses_in_sentence
 from pythia.detectors.context.status import Status, foremost
 from pythia.detectors.sentences import LIST_MARKER, whole_sentences
-from pythia.detectors.terms import REMEMBERED_NOTES
+from pythia.notes.corpus import REMEMBERED_NOTES
 
 _HEADING = re.compile(r"[#*\s]*([^\W\d](?:[\w/&'-]++| ++(?!- )){0,12}+)[*\s]*+(:|-\s|$)")
 _BLANK_LINE = re.compile(r"\n\s*\n")

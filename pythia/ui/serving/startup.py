@@ -27,6 +27,7 @@ from pythia.workflows.studies.example import restore_example_once
 
 NAVIGATION = Path(__file__).parent.parent / "navigation.py"
 OPEN_BROWSER = "--open-browser"
+_IMPORTED_ON_USE = ("scipy.stats", "sklearn.linear_model")
 
 
 def door_for(address: str) -> Door:
@@ -59,10 +60,11 @@ def prepare_server() -> Door:
 
 def _import_ahead() -> None:
     """Imports take seconds, which are better spent once at the start than on a click."""
-    for module in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}."):
-        if not module.name.endswith(f".{NAVIGATION.stem}"):
-            importlib.import_module(module.name)
-    # Streamlit collects garbage after every run, and need not go through all of this each time.
+    own = [module.name for module in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}.")]
+    for name in (*own, *_IMPORTED_ON_USE):
+        if not name.endswith(f".{NAVIGATION.stem}"):
+            importlib.import_module(name)
+    # The garbage collector need never go through all of this again.
     gc.freeze()
 
 

@@ -7,6 +7,7 @@ from pythia.settings import MOST_PARALLEL_REQUESTS, load_settings
 from pythia.ui.presentation import presentation_switch
 from pythia.ui.refusals import explaining
 from pythia.ui.settings.outcome import finish
+from pythia.ui.text import text_box
 from pythia.workflows.configuring import set_speed
 
 
@@ -34,7 +35,7 @@ def general_tab() -> None:
                 set_speed(parallel, threads)
                 finish("The speed settings are saved.")
     st.subheader("Where the data lives", anchor=False)
-    st.code(str(home()), language=None)
+    text_box(str(home()))
     st.caption(
         "Notes, results and settings are in this folder, which only this computer account can "
         "read. Pythia does not encrypt it, so keep it on an encrypted disk. To use another folder, "

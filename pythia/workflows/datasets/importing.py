@@ -55,8 +55,9 @@ def tallies(corpus: Corpus) -> dict[str, Tally]:
 
 def stored_tallies(dataset: Dataset) -> dict[str, Tally]:
     with transaction():
-        stored, concepts = labels.labels(dataset.id), datasets.concepts(dataset.id)
-    return {concept: Tally.of(stored[concept].values(), dataset.notes) for concept in concepts}
+        counts, concepts = labels.label_counts(dataset.id), datasets.concepts(dataset.id)
+    both = {concept: (counts[concept, True], counts[concept, False]) for concept in concepts}
+    return {concept: Tally(*each, dataset.notes - sum(each)) for concept, each in both.items()}
 
 
 def _identity(corpus: Corpus) -> str:

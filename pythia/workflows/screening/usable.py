@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pythia.detectors.detector import AnyDetector, Detector, detector_id
 from pythia.errors import BadInput
 from pythia.notes.catalogue import readable
-from pythia.store import detectors, sites, studies, validations
+from pythia.store import detectors, studies, validations
 from pythia.store.database import transaction
 from pythia.workflows.approvals.standing import Standing, standings
 from pythia.workflows.studies.titles import model_title
@@ -68,12 +68,6 @@ def titles(concepts: Mapping[str, str]) -> dict[str, str]:
         else f"{readable(concept)} · a deleted detector · {name[:6]}"
         for name, concept in concepts.items()
     }
-
-
-def study_of(name: str) -> str | None:
-    """Where a detector is signed for. None for a lexicon, or one from another site."""
-    found = sites.own_validation(name)
-    return found[0] if found else None
 
 
 def _title(name: str, detector: AnyDetector, standing: Standing) -> str:

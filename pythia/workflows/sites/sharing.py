@@ -74,7 +74,9 @@ def detector_titles(study_id: str, concept: str) -> dict[str, str]:
 
 
 def study_of(name: str) -> str:
-    return _own(name)[0]
+    """Where a detector is signed for. Empty for a lexicon, or one from another site."""
+    found = sites.own_validation(name)
+    return found[0] if found else ""
 
 
 def collect(report: SiteReport) -> None:

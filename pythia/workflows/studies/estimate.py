@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pythia.detectors.probe import Probe
 from pythia.notes.corpus import Side
+from pythia.optimize.weighted import PROMPT_EDITS
 from pythia.workflows.jobs.wording import duration
 from pythia.workflows.studies.material import Material
 
@@ -13,7 +14,6 @@ _PASSAGE_CHARACTERS = 130
 _SHARE_NOT_SCREENED_OUT = 0.35
 _SHARE_CRITIQUED = 0.1
 _CRITIQUES_PER_ROUND = 5
-_CANDIDATES_PER_ROUND = 3
 _SAMPLED_QUESTIONS_PER_ROUND = 25
 # Writing a critique takes about as long as reading this many characters.
 _CRITIQUE_CHARACTERS = 1200
@@ -59,7 +59,7 @@ def estimate(material: Material, probe: Probe) -> Estimate:
     else:
         per_concept = critique * _CRITIQUES_PER_ROUND + question * _SAMPLED_QUESTIONS_PER_ROUND
         # Only a candidate that wins its heats reads all the notes.
-        passes = min(rounds, 1) if plan.rules.drop_early else rounds * _CANDIDATES_PER_ROUND
+        passes = min(rounds, 1) if plan.rules.drop_early else rounds * PROMPT_EDITS
         rewriting = per_concept * (len(plan.seeds) * rounds) + development * passes
     open_ended = plan.rules.max_rewrites > (rounds if published else 1)
     return Estimate(least, least + rewriting, open_ended)

@@ -23,12 +23,13 @@ class Material:
     sides: Sides
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, plan: Plan, concept: str | None = None) -> Self:
+        """With one concept's labels, or with all."""
         with transaction():
             return cls(
                 plan,
                 datasets.notes(plan.dataset),
-                labels.labels(plan.dataset, plan.label_version),
+                labels.labels(plan.dataset, plan.label_version, concept),
                 splits.sides(plan.dataset, plan.split),
             )
 

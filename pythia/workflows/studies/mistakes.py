@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pythia.detectors.context.mentions import find_mentions
 from pythia.detectors.finding import Extent
+from pythia.detectors.terms import find_terms
 from pythia.notes.corpus import Note
 from pythia.optimize.causes import cause_of
 from pythia.optimize.history import Assessment, Cause, Critique
@@ -49,7 +49,7 @@ def _wrong(
 ) -> WrongAnswer:
     concept, signals = assessment.detector.concept, assessment.signals[index]
     score = assessment.scores[index]
-    terms = [mention.extent for mention in find_mentions(note.text, concept.terms)]
+    terms = find_terms(note.text, concept.terms)
     return WrongAnswer(
         note=note,
         kind=UNANSWERED if score is None else MISSED if assessment.truth[index] else FALSE_ALARM,

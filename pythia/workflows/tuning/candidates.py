@@ -89,7 +89,7 @@ def tuning_of(study: Study, concept: str) -> Tuning:
         current = validations.current_validation(study.id, concept)
         if current is None:
             raise NotFinished("This study has not finished yet, so it has no detector to adjust.")
-        material, history = Material.of(study.plan), iterations.history(study.id, concept)
+        material, history = Material.of(study.plan, concept), iterations.history(study.id, concept)
         scored = [
             Candidate(_title(it), iterations.assessment(study.id, concept, it.number), it.number)
             for it in history
