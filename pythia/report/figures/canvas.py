@@ -13,6 +13,8 @@ from pythia.report.style import FONT, GRID, INK, TRANSPARENT
 
 Spec = dict[str, Any]
 
+# Plotly draws a figure twice if it has to widen a margin.
+_LEFT = 84
 _TOP = 88
 _BOTTOM = 56
 # Colours set in the template give way to a page's own theme, where it has one.
@@ -28,7 +30,7 @@ def figure(traces: Sequence[Spec], plot_height: float, **layout: Any) -> go.Figu
     shared = {
         "template": _TEMPLATE,
         "height": round(plot_height) + _TOP + _BOTTOM,
-        "margin": {"l": 60, "r": 16, "t": _TOP, "b": _BOTTOM},
+        "margin": {"l": _LEFT, "r": 16, "t": _TOP, "b": _BOTTOM},
         "paper_bgcolor": TRANSPARENT,
         "plot_bgcolor": TRANSPARENT,
         "hovermode": "closest",

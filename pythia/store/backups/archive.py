@@ -43,7 +43,7 @@ def pack(archive: Archive) -> bytes:
     if len(document) > MOST_BYTES:
         raise BadInput(f"The backup would be {_TOO_LARGE}. Leave out the model's answers.")
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as packed:
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
         packed.writestr(_MEMBER, document)
     return content.getvalue()
 
