@@ -1,9 +1,9 @@
 """Every page and command at the paper's size, or at a multiple of it, with a scripted model.
 
-    python -m benchmarks.features [--notes 400] [--rewrites 7]
+    python -m benchmarks.features [--notes 400 4000] [--rewrites 7]
 
 The notes have 8,000 characters and 72 concepts. A page is timed in a real browser, from the click
-in the menu until it is drawn: on the first visit after the app starts, and on the next.
+in the menu until it is drawn: on the first visit to a new app in a new browser, and on later ones.
 """
 
 import argparse
@@ -13,8 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
 from benchmarks.large_clinic import fallible_reader, write_large_notes
@@ -25,6 +27,9 @@ from tests.support.browser import open_browser, open_page, running_app, settle, 
 from tests.support.clinic import start
 from tests.support.scripted_ollama import ScriptedOllama
 
+Figures = Iterator[tuple[str, float]]
+
+VISITS = 6
 # Notes when each run of the script is asked for, and when the page last changed after it.
 WATCH = """() => {
     window.runs = [];
@@ -58,7 +63,7 @@ def megabytes(word: str) -> float:
     return max(sizes) / 1e6
 
 
-def watch_the_study(page, link: str, job_id: str) -> None:
+def watch_the_study(page, link: str, job_id: str) -> Figures:
     peak, refreshes = 0.0, []
     while (job := job_now(job_id)).active:
         peak = max(peak, megabytes("pythia.workflows.jobs.worker"))
@@ -69,36 +74,37 @@ def watch_the_study(page, link: str, job_id: str) -> None:
             refreshes = page.evaluate(TAKE_RUNS)[:-1]
             page.goto("about:blank")
         time.sleep(2)
-    print(f"Study: {job.state} in {job.seconds:.0f} s, {job.model_calls:,} requests {job.message}")
-    print(f"Worker: {peak:.0f} MB at most")
+    assert job.state == "done", job.message
+    yield from {"Study, s": job.seconds, "Requests": job.model_calls, "Worker, MB": peak}.items()
     if refreshes:
-        print(f"Live refresh while it writes: median {statistics.median(refreshes):.2f} s")
+        yield "Live's refresh while the worker writes, s", statistics.median(refreshes)
 
 
-def time_a_study(page, file: Path, rewrites: int) -> None:
-    print(f"pythia import: {command_seconds('import', file):.2f} s")
+def time_a_study(page, file: Path, rewrites: int) -> Figures:
+    yield "pythia import, s", command_seconds("import", file)
     rounds = {"max_rewrites": rewrites, "max_rejections": rewrites + 1}
     study = start(datasets.all_datasets()[0].id, shortcuts="on", **rounds)
     with running_app() as link:
-        watch_the_study(page, link, jobs_of(study.id)[0].id)
+        yield from watch_the_study(page, link, jobs_of(study.id)[0].id)
 
 
-def time_pages(page, link: str) -> None:
+def time_pages(page, link: str) -> Figures:
     visit(page, link)
     page.evaluate(WATCH)
-    links = page.get_by_test_id("stSidebarNavLink")
+    home, *others = page.get_by_test_id("stSidebarNavLink").all()
     seconds: dict[str, list[float]] = {}
-    for item in [*links.all()[::-1], *links.all()[::-1]]:
+    for item in [*others, home] * VISITS:
         item.click()
         settle(page)
         assert not page.get_by_text("Something went wrong").count(), item.inner_text()
         seconds.setdefault(item.inner_text(), []).append(sum(page.evaluate(TAKE_RUNS)))
-    for name, (first, second) in reversed(seconds.items()):
-        print(f"{name}: {first:.2f} s, then {second:.2f} s")
-    print(f"App: {megabytes('streamlit'):.0f} MB")
+    for name, (first, *later) in seconds.items():
+        yield f"{name}, first visit, s", first
+        yield f"{name}, later visits, s", statistics.median(later)
+    yield "App, MB", megabytes("streamlit")
 
 
-def time_commands(folder: Path, file: Path, totals: dict) -> None:
+def time_commands(folder: Path, file: Path, totals: dict) -> Figures:
     lexicon = next(iter(totals["concepts"].values()))["lexicon_detector"]
     for arguments in (
         ["--help"],
@@ -107,26 +113,36 @@ def time_commands(folder: Path, file: Path, totals: dict) -> None:
         ["backup", totals["study"], "--out", folder / "backup.zip"],
         ["screen", file, "--detector", lexicon, "--out", folder / "flags.csv"],
     ):
-        print(f"pythia {arguments[0]}: {command_seconds(*arguments):.2f} s")
+        yield f"pythia {arguments[0]}, s", command_seconds(*arguments)
+
+
+def time_everything(notes: int, rewrites: int, home: Path | None) -> Figures:
+    with tempfile.TemporaryDirectory() as name, ScriptedOllama(fallible_reader) as ollama:
+        folder, file = Path(name), Path(name, "notes.csv")
+        os.environ |= {"PYTHIA_HOME": str((home or folder) / str(notes))}
+        os.environ |= {"OLLAMA_HOST": ollama.url, "PYTHIA_EXAMPLE_STUDY": ""}
+        write_large_notes(file, notes)
+        with open_browser() as browser:
+            if not studies.all_studies():
+                with open_page(browser) as page:
+                    yield from time_a_study(page, file, rewrites)
+            with running_app() as link, open_page(browser) as page:
+                yield from time_pages(page, link)
+        yield from time_commands(folder, file, summary(studies.all_studies()[0]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=400)
+    parser.add_argument("--notes", type=int, nargs="+", default=[400])
     parser.add_argument("--rewrites", type=int, default=7)
-    parser.add_argument("--home", type=Path, help="Keep the study here, or use the one kept.")
+    parser.add_argument("--home", type=Path, help="Keep the studies here, or use those kept.")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, ScriptedOllama(fallible_reader) as ollama:
-        folder, file = Path(name), Path(name, "notes.csv")
-        os.environ |= {"PYTHIA_HOME": str(given.home or folder / "home")}
-        os.environ |= {"OLLAMA_HOST": ollama.url, "PYTHIA_EXAMPLE_STUDY": ""}
-        write_large_notes(file, given.notes)
-        with open_browser() as browser, open_page(browser) as page:
-            if not studies.all_studies():
-                time_a_study(page, file, given.rewrites)
-            with running_app() as link:
-                time_pages(page, link)
-        time_commands(folder, file, summary(studies.all_studies()[0]))
+    table = pd.DataFrame(
+        {size: dict(time_everything(size, given.rewrites, given.home)) for size in given.notes}
+    )
+    if len(given.notes) > 1:
+        table["Ratio"] = table[given.notes[-1]] / table[given.notes[0]]
+    print(table.to_string(float_format="{:,.2f}".format))
 
 
 if __name__ == "__main__":
