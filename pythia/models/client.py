@@ -54,7 +54,11 @@ class Client(ollama.Client):
         method = "GET" if body is None else "POST"
         timeout = httpx.Timeout(seconds or ANSWER_SECONDS, connect=3)
         request = httpx.Request(
-            method, _parsed(self.url + path), json=body, extensions={"timeout": timeout.as_dict()}
+            method,
+            _parsed(self.url + path),
+            headers=self._client.headers,
+            json=body,
+            extensions={"timeout": timeout.as_dict()},
         )
         # The client's care for cookies and redirects would double the time between two requests.
         response = self._transport.handle_request(request)

@@ -10,7 +10,6 @@ from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from pythia.notes.corpus import REMEMBERED_NOTES, Labels, Note, Side
 
@@ -27,6 +26,8 @@ Counts = NDArray[np.int32]
 
 def clusters(notes: Iterable[Note]) -> dict[str, int]:
     """Number the groups that must stay together: a patient's notes, and identical texts."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and few commands need it
+
     ordered = sorted(notes, key=lambda note: note.id)
     groups = DisjointSet(note.id for note in ordered)
     first_with: dict[bytes | str, str] = {}

@@ -25,6 +25,14 @@ def cause_of(note: Note, concept: Concept) -> Cause:
     return next((_CAUSES[each] for each in _CAUSES if each in statuses), Cause.OTHER_WORDING)
 
 
+def cause_at(assessment: Assessment, index: int, note: Note) -> Cause:
+    """The signals mostly tell, which spares reading the note again."""
+    signals = assessment.signals[index]
+    if signals.affirmed:
+        return Cause.STATED
+    return cause_of(note, assessment.detector.concept) if signals.mentioned else Cause.OTHER_WORDING
+
+
 def costliest_groups(task: Task, assessment: Assessment) -> list[list[Note]]:
     """The errors, grouped by direction and cause, with the costliest group first."""
     counts, weight = assessment.counts, assessment.detector.weight
@@ -32,7 +40,7 @@ def costliest_groups(task: Task, assessment: Assessment) -> list[list[Note]]:
     groups: dict[tuple[bool, Cause], list[Note]] = defaultdict(list)
     for index in assessment.errors:
         note = task.notes[index]
-        groups[task.truth[index], cause_of(note, assessment.detector.concept)].append(note)
+        groups[task.truth[index], cause_at(assessment, index, note)].append(note)
     ranked = sorted(groups, key=lambda key: -cost_of[key[0]] * len(groups[key]))
     return [groups[key] for key in ranked]
 

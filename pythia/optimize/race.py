@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 from statistics import fmean, median
@@ -65,39 +65,43 @@ _Reading = tuple[_Runner, list[Signals]]
 
 def race(asker: Asker, tracks: Sequence[Track], drop_early: bool, focus: Focus) -> None:
     fields = [[_Runner(t, each, (), t.base) for each in t.candidates] for t in tracks]
-
-    def read(runners: Sequence[_Runner], heat: int, step: int) -> list[_Reading]:
-        return _read(asker, runners, heat, lambda a, b: focus((step + a) / 4, (step + b) / 4))
-
-    def run(runners: Sequence[_Runner], heat: int) -> None:
-        for reading in read([r for r in runners if r.running and not r.finished], heat, heat + 1):
-            _judge(reading)
-
+    new_prompts = [[runner for runner in field if runner.has_new_prompt] for field in fields]
     # With its prompt unchanged, a candidate finds nearly all its answers stored, and needs no heat.
     unchanged = [runner for runner in chain(*fields) if not runner.has_new_prompt]
-    with meanwhile(_judge, read(unchanged, _FINAL, 0)) as judged:
-        _run_heats([[r for r in field if r.has_new_prompt] for field in fields], drop_early, run)
+    with meanwhile(_judge, _read(asker, unchanged, _FINAL, _within(focus, 0, 0))) as judged:
+        if drop_early:
+            _run_heats(asker, new_prompts, focus)
+        else:
+            _run(asker, chain(*new_prompts), _FINAL, focus)
         list(judged)
     for track, field in zip(tracks, fields, strict=True):
         _close_round(track, field)
 
 
-def _run_heats(
-    fields: Sequence[Sequence[_Runner]],
-    drop_early: bool,
-    run: Callable[[Sequence[_Runner], int], None],
-) -> None:
+def _run_heats(asker: Asker, fields: Sequence[Sequence[_Runner]], focus: Focus) -> None:
     runners = list(chain(*fields))
-    if drop_early:
-        run(runners, 0)
-        for runner in runners:
-            runner.running = runner.ahead
-        run(runners, 1)
-        for field in fields:
-            leader = _leader([r for r in field if r.running and not r.finished and not r.blurs])
-            for runner in field:
-                runner.running = runner is leader and runner.gain > 0
-    run(runners, _FINAL)
+
+    def run(heat: int) -> None:
+        _run(asker, runners, heat, _within(focus, heat / 3, (heat + 1) / 3))
+
+    run(0)
+    for runner in runners:
+        runner.running = runner.ahead
+    run(1)
+    for field in fields:
+        leader = _leader([r for r in field if r.running and not r.finished and not r.blurs])
+        for runner in field:
+            runner.running = runner is leader and runner.gain > 0
+    run(_FINAL)
+
+
+def _within(focus: Focus, first: float, last: float) -> Focus:
+    return lambda start, end: focus(first + start * (last - first), first + end * (last - first))
+
+
+def _run(asker: Asker, runners: Iterable[_Runner], heat: int, focus: Focus) -> None:
+    for reading in _read(asker, [r for r in runners if r.running and not r.finished], heat, focus):
+        _judge(reading)
 
 
 def _read(asker: Asker, runners: Sequence[_Runner], heat: int, focus: Focus) -> list[_Reading]:

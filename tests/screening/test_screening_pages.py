@@ -44,6 +44,8 @@ def test_from_an_upload_to_a_warning_about_drift(study, tmp_path):
     flags = [row["result"] == "present" for row in rows_of(run)]
     both = sum(a and b for a, b in zip(flags[::2], flags[1::2], strict=True))
     assert f"**{both} of 60 patients** meet the rule" in words(app)
+    app.session_state["results section"] = "Over time"
+    assert len(app.run().get("plotly_chart")) == 1
 
     assert all("note_id" not in table.value for table in app.dataframe)
     app.session_state["first flagged"] = True

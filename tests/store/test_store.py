@@ -11,6 +11,7 @@ from pythia.notes.corpus import Note
 from pythia.store import audit, datasets, labels
 from pythia.store.answers import StoredAnswers
 from pythia.store.database import MIGRATIONS, insert, rows, store_file, transaction
+from pythia.store.purging import purge
 
 
 def test_notes_come_back_as_they_went_in():
@@ -117,3 +118,10 @@ def test_answers_from_before_they_were_stored_uncompressed_are_kept(monkeypatch)
         insert("answers", [{"key": "key", "owner": "d", "answer": b"\0\xff"}])
     assert StoredAnswers("d").get(["key"]) == {"key": b"\0\xff"}
     assert rows("SELECT owner FROM answers") == [("d",)]
+
+
+def test_answers_stay_uncompressed_in_the_copy_that_a_deletion_makes():
+    insert("answers", [{"key": str(n), "owner": "d", "answer": b"0" * 9000} for n in range(50)])
+    purge("another")
+    query = "SELECT DISTINCT compression FROM pragma_storage_info('answers') WHERE segment_type = ?"
+    assert rows(query, "BLOB") == [("Uncompressed",)]

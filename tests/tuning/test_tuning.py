@@ -6,6 +6,7 @@ from pythia.notes.corpus import Side
 from pythia.stats.results import Method
 from pythia.store import datasets, iterations, jobs, validations
 from pythia.store.database import rows
+from pythia.workflows.approvals.model_changes import request_revalidation
 from pythia.workflows.studies.material import Material
 from pythia.workflows.tuning.adopting import request_look
 from pythia.workflows.tuning.candidates import tuning_of
@@ -144,6 +145,15 @@ def test_a_sweep_shares_answers_takes_no_look_and_can_be_adopted(dataset, ollama
     finish_jobs()
     after = tuning_of(study, "cough")
     assert after.current == after.history[-1].detector == swept
+
+
+def test_a_sweep_after_a_change_of_model_uses_the_new_one(seeded, ollama):
+    ollama.models[CHAT_MODEL].digest = "f" * 64
+    request_revalidation(seeded, ["cough"])
+    finish_jobs()
+    request_sweep(seeded, "cough", [0.9])
+    finish_jobs()
+    assert tuning_of(seeded, "cough").swept[0.9].detector.model.digest == "f" * 64
 
 
 def test_a_pasted_note_is_decided_and_leaves_no_trace(seeded, ollama):

@@ -54,7 +54,13 @@ def show_trend(run: Screening, summary: Summary, titles: Mapping[str, str]) -> N
     shown = list(titles)[:MOST_LINES]
     if len(titles) > MOST_LINES:
         shown = st.multiselect(
-            "Detectors", list(titles), shown, titles.__getitem__, max_selections=MOST_LINES
+            "Detectors",
+            list(titles),
+            shown,
+            titles.__getitem__,
+            key=f"trend of {run.id}",
+            persist_state="page",
+            max_selections=MOST_LINES,
         )
     if shown:
         names = {name: f"{readable(run.detectors[name])} · {name[:6]}" for name in shown}

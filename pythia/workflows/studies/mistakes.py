@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pythia.detectors.finding import Extent
 from pythia.detectors.terms import find_terms
 from pythia.notes.corpus import Note
-from pythia.optimize.causes import cause_of
+from pythia.optimize.causes import cause_at
 from pythia.optimize.history import Assessment, Cause, Critique
 from pythia.store import datasets, iterations
 from pythia.store.database import transaction
@@ -22,9 +22,14 @@ class WrongAnswer:
     score: float | None
     # False where screening spared the model this note.
     asked: bool
-    # The terms found or, if there are none, the sentence most like the concept.
-    evidence: list[Extent]
+    terms: tuple[str, ...]
+    likeliest_sentence: Extent | None
     critique: Critique | None
+
+    @property
+    def evidence(self) -> list[Extent]:
+        found = find_terms(self.note.text, self.terms)
+        return found or ([self.likeliest_sentence] if self.likeliest_sentence else [])
 
     @property
     def quote(self) -> str | None:
@@ -47,15 +52,14 @@ def wrong_answers(study: Study, concept: str, iteration: int) -> list[WrongAnswe
 def _wrong(
     assessment: Assessment, index: int, note: Note, critique: Critique | None
 ) -> WrongAnswer:
-    concept, signals = assessment.detector.concept, assessment.signals[index]
-    score = assessment.scores[index]
-    terms = find_terms(note.text, concept.terms)
+    signals, score = assessment.signals[index], assessment.scores[index]
     return WrongAnswer(
         note=note,
         kind=UNANSWERED if score is None else MISSED if assessment.truth[index] else FALSE_ALARM,
-        cause=cause_of(note, concept),
+        cause=cause_at(assessment, index, note),
         score=score,
         asked=signals.asked,
-        evidence=terms or ([signals.evidence] if signals.evidence else []),
+        terms=assessment.detector.concept.terms,
+        likeliest_sentence=signals.evidence,
         critique=critique,
     )
