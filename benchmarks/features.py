@@ -1,6 +1,6 @@
 """Every page and command at the paper's size, or at a multiple of it, with a scripted model.
 
-    python -m benchmarks.features [--notes 400 4000] [--rewrites 7]
+    python -m benchmarks.features [--notes 400 4000] [--rewrites 7] [--dimensions 384]
 
 The notes have 8,000 characters and 72 concepts. A page is timed in a real browser, from the click
 in the menu until it is drawn: on the first visit to a new app in a new browser, and on later ones.
@@ -66,14 +66,15 @@ def megabytes(word: str) -> float:
 def watch_the_study(page, link: str, job_id: str) -> Figures:
     peak, refreshes = 0.0, []
     while (job := job_now(job_id)).active:
-        peak = max(peak, megabytes("pythia.workflows.jobs.worker"))
         if not refreshes and job.stage.startswith("Round 1"):
             visit(page, link, "live")
             page.evaluate(WATCH)
             page.wait_for_timeout(15_000)
             refreshes = page.evaluate(TAKE_RUNS)[:-1]
             page.goto("about:blank")
-        time.sleep(2)
+        for _ in range(8):
+            peak = max(peak, megabytes("pythia.workflows.jobs.worker"))
+            time.sleep(0.25)
     assert job.state == "done", job.message
     yield from {"Study, s": job.seconds, "Requests": job.model_calls, "Worker, MB": peak}.items()
     if refreshes:
@@ -116,16 +117,17 @@ def time_commands(folder: Path, file: Path, totals: dict) -> Figures:
         yield f"pythia {arguments[0]}, s", command_seconds(*arguments)
 
 
-def time_everything(notes: int, rewrites: int, home: Path | None) -> Figures:
+def time_everything(notes: int, given: argparse.Namespace) -> Figures:
     with tempfile.TemporaryDirectory() as name, ScriptedOllama(fallible_reader) as ollama:
         folder, file = Path(name), Path(name, "notes.csv")
-        os.environ |= {"PYTHIA_HOME": str((home or folder) / str(notes))}
+        os.environ |= {"PYTHIA_HOME": str((given.home or folder) / str(notes))}
         os.environ |= {"OLLAMA_HOST": ollama.url, "PYTHIA_EXAMPLE_STUDY": ""}
+        ollama.dimensions = given.dimensions
         write_large_notes(file, notes)
         with open_browser() as browser:
             if not studies.all_studies():
                 with open_page(browser) as page:
-                    yield from time_a_study(page, file, rewrites)
+                    yield from time_a_study(page, file, given.rewrites)
             with running_app() as link, open_page(browser) as page:
                 yield from time_pages(page, link)
         yield from time_commands(folder, file, summary(studies.all_studies()[0]))
@@ -135,11 +137,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, nargs="+", default=[400])
     parser.add_argument("--rewrites", type=int, default=7)
+    parser.add_argument("--dimensions", type=int, default=384, help="Of an embedding, as MiniLM's.")
     parser.add_argument("--home", type=Path, help="Keep the studies here, or use those kept.")
     given = parser.parse_args()
-    table = pd.DataFrame(
-        {size: dict(time_everything(size, given.rewrites, given.home)) for size in given.notes}
-    )
+    table = pd.DataFrame({size: dict(time_everything(size, given)) for size in given.notes})
     if len(given.notes) > 1:
         table["Ratio"] = table[given.notes[-1]] / table[given.notes[0]]
     print(table.to_string(float_format="{:,.2f}".format))

@@ -15,7 +15,7 @@ from pythia.notes.concept import Concept
 _BETWEEN_CLAUSES = re.compile(r"[,;:](?=\s)|\s(?:and|with|but)\s")
 _HAS_A_WORD = re.compile(r"[^\W\d_]{3}")
 # A long note has hundreds of vectors, so this bounds the memory.
-_NOTES_AT_ONCE = 100
+_NOTES_AT_ONCE = 50
 
 
 def similarities(

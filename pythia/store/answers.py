@@ -1,10 +1,16 @@
 """Model answers, kept so that no question is ever asked twice."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from pythia.store.database import insert, rows, transaction
+
+# In bytes. To merge rows that are any longer, DuckDB needs five times their size in memory.
+_PART = 4000
+# It takes in one long string far more quickly than a list.
+_AMONG_KEYS = "key IN (SELECT unnest(string_split(?, ',')))"
 
 
 class StoredAnswers:
@@ -21,7 +27,7 @@ class StoredAnswers:
         with self._guard:
             found = {key: self._pending[key] for key in keys if key in self._pending}
         if missing := [key for key in keys if key not in found]:
-            found.update(_stored(missing))
+            found.update(_stored(_AMONG_KEYS, ",".join(missing)))
         return found
 
     def put(self, key: str, answer: bytes) -> None:
@@ -34,8 +40,12 @@ class StoredAnswers:
         with self._writing:
             with self._guard:
                 batch = dict(self._pending)
+            new = [
+                {"key": key, "owner": self._owner, "part": number, "answer": part}
+                for key, answer in batch.items()
+                for number, part in enumerate(_parts(answer))
+            ]
             with transaction():
-                new = [{"key": key, "owner": self._owner, "answer": a} for key, a in batch.items()]
                 insert("answers", new)
                 yield
             with self._guard:
@@ -48,7 +58,18 @@ class StoredAnswers:
                 pass
 
 
-def _stored(keys: list[str]) -> list[tuple[str, bytes]]:
-    # DuckDB takes in one long string far more quickly than a list.
-    query = "SELECT key, answer FROM answers WHERE key IN (SELECT unnest(string_split(?, ',')))"
-    return rows(query, ",".join(keys))
+def answers_under(prefix: str) -> dict[str, bytes]:
+    return _stored("starts_with(key, ?)", prefix)
+
+
+def _stored(condition: str, parameter: str) -> dict[str, bytes]:
+    query = f"SELECT key, owner, part, answer FROM answers WHERE {condition}"
+    # Two data sets may each have an answer to one question.
+    copies: dict[tuple[str, str], dict[int, bytes]] = defaultdict(dict)
+    for key, owner, number, part in rows(query, parameter):
+        copies[key, owner][number] = part
+    return {key: b"".join(parts[n] for n in sorted(parts)) for (key, _), parts in copies.items()}
+
+
+def _parts(answer: bytes) -> list[bytes]:
+    return [answer[start : start + _PART] for start in range(0, len(answer) or 1, _PART)]

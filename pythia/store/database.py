@@ -30,6 +30,8 @@ SETTINGS: dict[str, Any] = {
     # An idle engine must have no threads, or a forked process crashes in closing it.
     "async_threads": 0,
 }
+# DuckDB merges small groups of rows in memory until they have this many, which bounds its needs.
+_GROUP_ROWS = 8192
 _open = threading.local()
 # Starting DuckDB takes ten times as long as opening the file. An engine in here has no file open.
 _idle_engines: dict[Path, Connection] = {}
@@ -140,7 +142,9 @@ def _attached(file: Path) -> Iterator[Connection]:
     engine = _idle_engines.pop(file, None) or _engine(may_open=[str(file), *logs])
     _idle_engines.clear()
     try:
-        engine.execute(f"ATTACH {quoted(file)} AS store (TYPE duckdb)")
+        engine.execute(
+            f"ATTACH {quoted(file)} AS store (TYPE duckdb, ROW_GROUP_SIZE {_GROUP_ROWS})"
+        )
         yield engine.cursor().execute("USE store")
         # On a full disk this fails, but what was committed is safe in the write-ahead log.
         with suppress(duckdb.Error):

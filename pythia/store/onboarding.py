@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from pythia.errors import BadInput
 from pythia.models.messages import AnswerStore, Model
 from pythia.optimize.onboarding.ledger import Goal, Ledger
+from pythia.store.answers import answers_under
 from pythia.store.database import insert, new_id, now, rows, transaction
 from pythia.store.studies import Plan
 from pythia.values import Value
@@ -45,7 +46,7 @@ class TimedAnswers:
 
     def __init__(self, behind: AnswerStore, owner: str, timing: int) -> None:
         self._behind, self._prefix = behind, f"timed {owner} {timing} "
-        stored = rows("SELECT key, answer FROM answers WHERE starts_with(key, ?)", self._prefix)
+        stored = answers_under(self._prefix).items()
         self._answers = {key.removeprefix(self._prefix): answer for key, answer in stored}
 
     def get(self, keys: Collection[str]) -> Mapping[str, bytes]:

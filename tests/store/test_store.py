@@ -1,4 +1,5 @@
 import datetime
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -97,6 +98,18 @@ def test_answers_outlive_a_failed_flush_and_are_then_stored():
     assert StoredAnswers("d").get(["key"]) == {}
     answers.flush()
     assert StoredAnswers("d").get(["key"]) == {"key": b"\0\xff"}
+
+
+@pytest.mark.parametrize("size", [0, 4000, 4001, 500_000])
+def test_an_answer_of_any_length_comes_back_whole_from_one_of_its_owners(size):
+    copies = {"d": random.Random(0).randbytes(size), "e": random.Random(1).randbytes(size // 2)}
+    for owner, answer in copies.items():
+        answers = StoredAnswers(owner)
+        answers.put("key", answer)
+        answers.flush()
+    assert StoredAnswers("d").get(["key"])["key"] in copies.values()
+    purge("e")
+    assert StoredAnswers("d").get(["key"]) == {"key": copies["d"]}
 
 
 def test_a_store_from_a_newer_pythia_is_refused():

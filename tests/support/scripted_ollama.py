@@ -18,7 +18,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 CHAT_MODEL = "scripted:latest"
 EMBEDDER = "scripted-embedder:latest"
-_WIDTH = 128
 _CHARACTERS_PER_TOKEN = 4
 
 
@@ -57,7 +56,7 @@ class _Refusal(Exception):
 
 
 class ScriptedOllama:
-    """`reply`, `models` (by name), `delay` and `version` may be changed while it runs."""
+    """`reply`, `models` (by name), `delay`, `dimensions` and `version` may change while it runs."""
 
     def __init__(self, reply=lambda body: "No", models=None, slots=1, delay=0.0, port=0):
         if models is None:
@@ -67,6 +66,7 @@ class ScriptedOllama:
         self.reply = reply
         self.delay = delay
         self.version = "0.24.0"
+        self.dimensions = 128
         self.requests = []
         self.embed_requests = []
         # The path, headers and body of every request of any kind.
@@ -139,7 +139,7 @@ class ScriptedOllama:
         self.embed_requests.append(body)
         if not self._find(body).embeds:
             raise _Refusal(400, "this model does not support embeddings")
-        return {"embeddings": [_bag_of_words(text) for text in body["input"]]}
+        return {"embeddings": [_bag_of_words(text, self.dimensions) for text in body["input"]]}
 
     def _pull(self, body):
         if "missing" in body["model"]:
@@ -206,10 +206,10 @@ def _logprobs(token, alternatives):
     return entry(token, alternatives.get(token, 1.0)) | {"top_logprobs": top}
 
 
-def _bag_of_words(text):
-    counts = [0] * _WIDTH
+def _bag_of_words(text, dimensions):
+    counts = [0] * dimensions
     for word in re.findall(r"\w+", text.lower()) or [""]:
-        counts[zlib.crc32(word.encode()) % _WIDTH] += 1
+        counts[zlib.crc32(word.encode()) % dimensions] += 1
     length = math.hypot(*counts)
     return [count and count / length for count in counts]
 

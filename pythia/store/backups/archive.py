@@ -38,10 +38,14 @@ def damaged() -> BadInput:
     )
 
 
+def require_room(size: float) -> None:
+    if size > MOST_BYTES:
+        raise BadInput(f"The backup would be {_TOO_LARGE}. Leave out the model's answers.")
+
+
 def pack(archive: Archive) -> bytes:
     document = archive.model_dump_json().encode()
-    if len(document) > MOST_BYTES:
-        raise BadInput(f"The backup would be {_TOO_LARGE}. Leave out the model's answers.")
+    require_room(len(document))
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
         packed.writestr(_MEMBER, document)
