@@ -149,6 +149,14 @@ def test_a_cut_corrupt_or_oversized_file_is_refused(original, monkeypatch):
         restored(content)
 
 
+def test_answers_too_large_for_a_backup_can_be_left_out(dataset, monkeypatch):
+    insert("answers", [{"key": "key", "owner": dataset.id, "answer": bytes(90_000)}])
+    monkeypatch.setattr(archive, "MOST_BYTES", 100_000)
+    with pytest.raises(BadInput, match="Leave out the model's answers"):
+        back_up(dataset.id)
+    assert not restored(back_up(dataset.id, with_answers=False)).changed
+
+
 def test_a_backup_goes_through_the_migrations_made_since(original, tmp_path, monkeypatch):
     later = tmp_path / "later.sql"
     later.write_text("ALTER TABLE spans DROP stop; UPDATE datasets SET name = upper(name);")
