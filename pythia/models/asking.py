@@ -51,6 +51,7 @@ class StoredAsker:
         self.on_progress = on_progress
         self.calls = 0
         self.output_tokens = 0
+        # Unlike a reply's own seconds, these include loading the model.
         self.model_seconds = 0.0
         self._checked_at: dict[Model, float] = {}
         self._checking = threading.Lock()
@@ -60,16 +61,18 @@ class StoredAsker:
         keys = {key for group in questions for key, _ in group}
         replies = {key: Reply.model_validate_json(raw) for key, raw in self.store.get(keys).items()}
 
-        def send(question: _Question, cancel: threading.Event) -> Reply:
+        def send(question: _Question, cancel: threading.Event) -> tuple[Reply, float]:
             self._check(question[1].model, cancel)
-            return self.server.chat(question[1], cancel)
+            started = time.perf_counter()
+            return self.server.chat(question[1], cancel), time.perf_counter() - started
 
-        def keep(question: _Question, reply: Reply) -> None:
+        def keep(question: _Question, result: tuple[Reply, float]) -> None:
+            reply, seconds = result
             self.store.put(question[0], reply.model_dump_json().encode())
             replies[question[0]] = reply
             self.calls += 1
             self.output_tokens += reply.output_tokens
-            self.model_seconds += reply.seconds
+            self.model_seconds += seconds
 
         self._checked_at.clear()
         slots = Slots(_unasked(questions, replies), send, keep)

@@ -9,6 +9,7 @@ from pythia.models.catalogue import DEMO_MODELS, RECOMMENDED_MODEL
 from pythia.models.connection import connect
 from pythia.models.messages import Model
 from pythia.store.answers import StoredAnswers
+from pythia.store.jobs import Usage
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,8 @@ class ReadyModel:
     model: Model
     embedder: Model | None
     probe: Probe
-    # Requests that the probe really sent; its answers are stored like any others.
-    calls: int
+    # What the probe really sent; its answers are stored like any others.
+    usage: Usage
 
 
 def best_first(models: list[Model]) -> list[Model]:
@@ -44,4 +45,9 @@ def ready_model(name: str | None) -> ReadyModel:
     asker = StoredAsker(server, answers)
     result = probe(asker, installed[0])
     answers.flush()
-    return ReadyModel(installed[0], next(iter(server.embedders()), None), result, asker.calls)
+    usage = Usage(
+        model_calls=asker.calls,
+        output_tokens=asker.output_tokens,
+        model_seconds=asker.model_seconds,
+    )
+    return ReadyModel(installed[0], next(iter(server.embedders()), None), result, usage)

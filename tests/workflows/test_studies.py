@@ -34,6 +34,11 @@ def notes_file(tmp_path):
     return write_notes(tmp_path / "clinic.csv", count=40)
 
 
+def test_the_trial_of_the_model_counts_in_a_studys_usage(dataset, ollama):
+    found = summary(start(dataset.id))
+    assert found["model_calls"] == found["output_tokens"] == len(ollama.requests) == 4
+
+
 def test_validation_notes_reach_the_model_only_at_the_end_and_a_repeat_is_free(dataset, ollama):
     study = run_study(dataset.id, prompt_only=True, max_rewrites=2)
     found, held_out = summary(study), Material.of(study.plan).on(Side.VALIDATION, "cough")[0]

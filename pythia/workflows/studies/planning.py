@@ -51,7 +51,7 @@ class StudyChoices(Value):
 class Draft:
     plan: Plan
     estimate: Estimate
-    probe_calls: int
+    probe_usage: Usage
 
 
 def available_models() -> list[Model]:
@@ -86,7 +86,7 @@ def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:
     material = Material(outline, notes, given, sides)
     usable = [concept for name, concept in concepts.items() if name not in left_out]
     plan = outline.but(seeds=tuple(_seed(each, ready, choices, material) for each in usable))
-    return Draft(plan, estimate(replace(material, plan=plan), ready.probe), ready.calls)
+    return Draft(plan, estimate(replace(material, plan=plan), ready.probe), ready.usage)
 
 
 def start_study(draft: Draft) -> Study:
@@ -99,7 +99,7 @@ def start_study(draft: Draft) -> Study:
         carry_over_unblindings(plan.dataset, plan.concepts)
         study = studies.add_study(plan)
         job_id = enqueue("study", study.id, plan.dataset)
-        jobs.set_usage(job_id, Usage(model_calls=draft.probe_calls))
+        jobs.set_usage(job_id, draft.probe_usage)
     return study
 
 
