@@ -20,7 +20,7 @@ _TERMLESS = Signals(0.0, True, affirmed=0, mentioned=0, similarity=0.0, evidence
 # The imagined negative's other signals are as strong as any real positive's.
 _DENIAL = _TERMLESS._replace(mentioned=1, dismissed=True)
 # A study makes thousands of fits. This solver penalises the intercept too, unless it is scaled up.
-_QUICK_SOLVER = {"solver": "liblinear", "intercept_scaling": 100, "tol": 1e-8, "random_state": 0}
+_QUICK_SOLVER = {"solver": "liblinear", "intercept_scaling": 100, "tol": 1e-8}
 
 # Where the labels teach nothing, a signal is taken at its word.
 _MODEL_AS_IT_IS = Calibration(

@@ -94,10 +94,14 @@ def records(sql: str, *parameters: object) -> list[dict[str, Any]]:
 
 
 def insert(table: str, new_rows: Sequence[Mapping[str, object]]) -> None:
+    insert_columns(table, pyarrow.Table.from_pylist(new_rows))
+
+
+def insert_columns(table: str, columns: pyarrow.Table) -> None:
     """`table` is always a literal of ours; the values travel as data."""
-    if new_rows:
+    if columns.num_rows:
         with transaction() as connection:
-            connection.register("incoming", pyarrow.Table.from_pylist(new_rows))
+            connection.register("incoming", columns)
             connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
             connection.unregister("incoming")
 

@@ -112,6 +112,19 @@ def test_an_answer_of_any_length_comes_back_whole_from_one_of_its_owners(size):
     assert StoredAnswers("d").get(["key"]) == {"key": copies["d"]}
 
 
+def test_recent_answers_are_at_hand_and_others_come_from_the_store(monkeypatch):
+    monkeypatch.setattr("pythia.store.answers._RECENT_BYTES", 3000)
+    given = {"old": b"a" * 2000, "new": b"b" * 2000, "too long to keep": b"c" * 5000}
+    answers = StoredAnswers("d")
+    for key, answer in given.items():
+        answers.put(key, answer)
+    answers.flush()
+    with monkeypatch.context() as closed:
+        closed.delattr("pythia.store.answers.rows")
+        assert answers.get(["new"]) == {"new": given["new"]}
+    assert answers.get(given) == given
+
+
 def test_a_store_from_a_newer_pythia_is_refused():
     rows("INSERT INTO migrations VALUES ('999_future')")
     with pytest.raises(PythiaError, match="newer Pythia"):

@@ -1,5 +1,6 @@
 """The worker: runs queued jobs one at a time, then exits."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -89,6 +90,8 @@ def _give_way(job: Job) -> None:
 if __name__ == "__main__":
     # A thread that has the model's reply must not wait long for one that is computing.
     sys.setswitchinterval(0.0002)
+    # Nor for the collector, which by default goes through every loaded library again and again.
+    gc.set_threshold(50_000)
     try:
         work()
     except Exception as failure:
