@@ -31,7 +31,7 @@ SETTINGS: dict[str, Any] = {
     "async_threads": 0,
 }
 # DuckDB merges small groups of rows in memory until they have this many, which bounds its needs.
-_GROUP_ROWS = 8192
+_GROUP_ROWS = 2048
 _open = threading.local()
 # Starting DuckDB takes ten times as long as opening the file. An engine in here has no file open.
 _idle_engines: dict[Path, Connection] = {}
