@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _RECHECK_SECONDS = 2.0
 
 _Question = tuple[str, Request]
 _Batch = dict[str, Sequence[str]]
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 
 class MemoryAnswers:
@@ -61,21 +64,16 @@ class StoredAsker:
         keys = {key for group in questions for key, _ in group}
         replies = {key: Reply.model_validate_json(raw) for key, raw in self.store.get(keys).items()}
 
-        def send(question: _Question, cancel: threading.Event) -> tuple[Reply, float]:
-            self._check(question[1].model, cancel)
-            started = time.perf_counter()
-            return self.server.chat(question[1], cancel), time.perf_counter() - started
+        def send(question: _Question, cancel: threading.Event) -> Reply:
+            return self.server.chat(question[1], cancel)
 
-        def keep(question: _Question, result: tuple[Reply, float]) -> None:
-            reply, seconds = result
+        def keep(question: _Question, reply: Reply) -> None:
             self.store.put(question[0], reply.model_dump_json().encode())
             replies[question[0]] = reply
             self.calls += 1
             self.output_tokens += reply.output_tokens
-            self.model_seconds += seconds
 
-        self._checked_at.clear()
-        slots = Slots(_unasked(questions, replies), send, keep)
+        slots = self._slots_for(_unasked(questions, replies), lambda q: q[1].model, send, keep)
         slots.run(self.slots, lambda: self._report(len(replies), len(keys)))
         return [[replies[key] for key, _ in group] for group in questions]
 
@@ -84,29 +82,47 @@ class StoredAsker:
         wanted = {key: texts for key, texts in zip(keys, groups, strict=True) if texts}
         packed = dict(self.store.get(wanted.keys()))
 
-        def send(batch: _Batch, cancel: threading.Event) -> tuple[dict[str, bytes], float]:
-            self._check(model, cancel)
-            started = time.perf_counter()
+        def send(batch: _Batch, cancel: threading.Event) -> dict[str, bytes]:
             distinct = list(dict.fromkeys(text for texts in batch.values() for text in texts))
             vectors = self.server.embed(model, distinct, cancel).astype("<f2")
             rows = dict(zip(distinct, map(np.ndarray.tobytes, vectors), strict=True))
-            entries = {key: b"".join(rows[text] for text in texts) for key, texts in batch.items()}
-            return entries, time.perf_counter() - started
+            return {key: b"".join(rows[text] for text in texts) for key, texts in batch.items()}
 
-        def keep(_: _Batch, result: tuple[dict[str, bytes], float]) -> None:
-            entries, seconds = result
+        def keep(_: _Batch, entries: dict[str, bytes]) -> None:
             for key, entry in entries.items():
                 self.store.put(key, entry)
             packed.update(entries)
-            self.model_seconds += seconds
 
-        self._checked_at.clear()
         missing = {key: texts for key, texts in wanted.items() if key not in packed}
-        slots = Slots([[batch] for batch in _batches(missing)], send, keep)
+        slots = self._slots_for(
+            [[batch] for batch in _batches(missing)], lambda _: model, send, keep
+        )
         slots.run(self.slots, lambda: self._report(len(packed), len(wanted)))
         matrices = {key: _unpack(packed[key], len(texts)) for key, texts in wanted.items()}
         width = next((matrix.shape[1] for matrix in matrices.values()), 0)
         return [matrices.get(key, np.empty((0, width), np.float32)) for key in keys]
+
+    def _slots_for(
+        self,
+        queues: Sequence[Sequence[_Task]],
+        model_of: Callable[[_Task], Model],
+        send: Callable[[_Task, threading.Event], _Result],
+        keep: Callable[[_Task, _Result], None],
+    ) -> Slots[_Task, tuple[_Result, float]]:
+        """Slots that check each task's model first, and count the time that it takes."""
+
+        def send_timed(task: _Task, cancel: threading.Event) -> tuple[_Result, float]:
+            self._check(model_of(task), cancel)
+            started = time.perf_counter()
+            return send(task, cancel), time.perf_counter() - started
+
+        def keep_timed(task: _Task, timed: tuple[_Result, float]) -> None:
+            result, seconds = timed
+            keep(task, result)
+            self.model_seconds += seconds
+
+        self._checked_at.clear()
+        return Slots(queues, send_timed, keep_timed)
 
     def _check(self, model: Model, cancel: threading.Event) -> None:
         with self._checking:
