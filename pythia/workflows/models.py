@@ -10,6 +10,7 @@ from pythia.models.connection import connect
 from pythia.models.messages import Model
 from pythia.store.answers import StoredAnswers
 from pythia.store.jobs import Usage
+from pythia.workflows.jobs.usage import usage_of
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,4 @@ def ready_model(name: str | None) -> ReadyModel:
     asker = StoredAsker(server, answers)
     result = probe(asker, installed[0])
     answers.flush()
-    usage = Usage(
-        model_calls=asker.calls,
-        output_tokens=asker.output_tokens,
-        model_seconds=asker.model_seconds,
-    )
-    return ReadyModel(installed[0], next(iter(server.embedders()), None), result, usage)
+    return ReadyModel(installed[0], next(iter(server.embedders()), None), result, usage_of(asker))

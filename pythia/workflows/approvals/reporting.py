@@ -15,11 +15,11 @@ from pythia.report.wording import percent
 from pythia.store import audit, datasets, iterations, jobs, splits, studies, validations
 from pythia.store.database import now, transaction
 from pythia.store.datasets import Dataset
-from pythia.store.jobs import Usage
 from pythia.store.studies import Study
 from pythia.workflows.approvals.disclosure import Disclosure
 from pythia.workflows.approvals.reviewing import NotValidated, dossiers, statement_of
 from pythia.workflows.exporting import export_to, require_ending
+from pythia.workflows.jobs.usage import total_usage
 from pythia.workflows.jobs.wording import duration
 from pythia.workflows.studies.results import study_results
 from pythia.workflows.studies.titles import model_title
@@ -45,7 +45,7 @@ def _contents(study: Study) -> Contents:
         statement, work = statement_of(study, guard), jobs.jobs(study.id)
         chapters = [_chapter(study, dossier, guard) for dossier in dossiers(found, guard)]
     detectors = [each.detector for each in found.validations.values()]
-    usage = Usage(**{name: sum(getattr(job, name) for job in work) for name in Usage.model_fields})
+    usage = total_usage(*work)
     return Contents(
         study=study,
         source=_source(dataset, notes, guard),

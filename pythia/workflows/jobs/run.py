@@ -15,6 +15,7 @@ from pythia.store.jobs import Job, Usage
 from pythia.workflows.connecting import audited_connection
 from pythia.workflows.jobs.progress import Progress
 from pythia.workflows.jobs.queue import STOPPED
+from pythia.workflows.jobs.usage import total_usage, usage_of
 
 # A killed worker loses no more than this many seconds of answers.
 _SAVE_EVERY = 0.9
@@ -89,10 +90,6 @@ class JobRun:
 
     def _usage(self) -> Usage:
         """Since the job was first queued, over all its resumptions."""
-        before, asker = self.job, self.__dict__.get("asker")
-        return Usage(
-            seconds=before.seconds + time.monotonic() - self._started,
-            model_calls=before.model_calls + (asker.calls if asker else 0),
-            output_tokens=before.output_tokens + (asker.output_tokens if asker else 0),
-            model_seconds=before.model_seconds + (asker.model_seconds if asker else 0.0),
-        )
+        asker = self.__dict__.get("asker")
+        elapsed = Usage(seconds=time.monotonic() - self._started)
+        return total_usage(self.job, elapsed, usage_of(asker) if asker else Usage())
