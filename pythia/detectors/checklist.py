@@ -170,7 +170,8 @@ def _worth_asking(reading: Reading) -> list[int]:
         return []
     waiting = [number for number in reading.unasked if scorer.answers[number].weight]
     quick = [number for number in waiting if not detector.questions[number].thinking]
-    # Coming back to a long text would cost more than all the questions about it.
-    if reading.answers or len(reading.excerpt) > SHORT_NOTE:
-        return quick or waiting
-    return sorted(quick, key=lambda number: -abs(scorer.answers[number].swing))[:1] or waiting
+    swings = {number: abs(scorer.answers[number].swing) for number in quick}
+    deciding = [number for number in quick if 2 * swings[number] > sum(swings.values())]
+    # Coming back means reading the text again, which pays only if it is short and seldom needed.
+    is_first_of_short = not reading.answers and len(reading.excerpt) <= SHORT_NOTE
+    return (is_first_of_short and deciding) or quick or waiting

@@ -1,6 +1,6 @@
 """Successive halving: new questions are tried on a few telling notes before any reads them all.
 
-A note is drawn in proportion to how wrong the checklist is about it (local case-control sampling).
+A note is drawn in proportion to the checklist's squared error on it (local case-control sampling).
 The checklist then explains little of the sample's labels, and what a question adds stands out.
 """
 
@@ -19,7 +19,7 @@ from pythia.optimize.trial import Outcome, Trial
 # The first rung has this many notes of each label: more where errors are many.
 _FEWEST, _MOST, _ERRORS_PER_NOTE = 12, 50, 4
 # For each rung: its size against the first, how many questions go on, and the z that they need.
-_RUNGS = ((1, 3, 1.0), (2, 2, 2.0))
+_RUNGS = ((1, 5, 0.5), (2, 3, 1.0))
 _SUREST = 1e-4
 
 
@@ -34,7 +34,7 @@ def halved(
     known = np.column_stack([np.ones(len(truth)), logit(scores), first])
 
     # The smallest keys are a weighted sample, and each rung's holds the one before.
-    keys = np.random.default_rng(seed).exponential(size=len(truth)) / np.abs(truth - scores)
+    keys = np.random.default_rng(seed).exponential(size=len(truth)) / (truth - scores) ** 2
     order = [row for row in keys.argsort() if base.features[result.note_ids[row]].asked]
     size = min(max(len(result.errors) // _ERRORS_PER_NOTE, _FEWEST), _MOST)
 

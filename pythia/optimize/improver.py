@@ -43,19 +43,19 @@ _CAUSES = {
 }
 
 # Of each label. At most a third of them are shown, so that the rest can judge what comes of it.
-_MOST_SHOWN, _SHARE_SHOWN = 6, 3
+_MOST_SHOWN, _MOST_ERRORS, _SHARE_SHOWN = 6, 2, 3
 _SENTENCES_SHOWN, _CHARACTERS_SHOWN = 2, 300
 # Asked about one note, a small model names its details. Asked about two groups, it generalises.
 _COMPARE = (
     "Compare the two groups as wholes: their kind and what they state. Give no examples. Complete "
     "these two lines, in under 15 words each:\n"
-    "Unlike the No notes, most Yes notes ...\nUnlike the Yes notes, most No notes ..."
+    "Most notes that count ...\nMost of the other notes instead ..."
 )
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """Some errors, beside notes of the other label that are like them and were called rightly."""
+    """Some errors, beside notes that were called rightly: some like them, and some at random."""
 
     mistakes: tuple[Critique, ...]
     shown: tuple[str, ...]
@@ -106,11 +106,14 @@ def contrast_for(client: ModelClient, task: Task, trial: Trial, seed: int) -> Co
 
     errors = [each for each in errors if readings[each.note_id].found.asked]
     of_label = ([each for each in errors if each.missed is side] for side in (True, False))
-    mistakes = [each for its in of_label for each in some(its, _MOST_SHOWN // 2)]
-    names = [each.note_id for each in mistakes] + sorted(right, key=likeness, reverse=True)
+    mistakes = [each for its in of_label for each in some(its, _MOST_ERRORS)]
+    # Errors and their neighbours alone are so unusual that a small model gets the labels backwards.
+    alike = sorted(right, key=likeness, reverse=True)
+    in_turns = dict.fromkeys(chain(*zip(right, alike, strict=True)))
+    names = [*(each.note_id for each in mistakes), *in_turns]
     yes, no = (some([n for n in names if label[n] is side], _MOST_SHOWN) for side in (True, False))
     listed = ("".join(f"\n- {_in_one_line(readings[n])}" for n in its) for its in (yes, no))
-    briefing = 'An expert labelled notes for "{}".\n\nLabelled Yes:{}\n\nLabelled No:{}\n\n'
+    briefing = 'An expert labelled notes for "{}".\n\nThese count:{}\n\nThese do not:{}\n\n'
     return Contrast(tuple(mistakes), (*yes, *no), briefing.format(readable(task.concept), *listed))
 
 
@@ -163,20 +166,24 @@ def locate(quote: str, text: str) -> Extent | None:
     return found.span() if found else None
 
 
-def form_request(
-    model: Model, messages: Sequence[Message], form: type[BaseModel], max_tokens: int, step: int = 0
-) -> Request:
+def text_request(model: Model, prompt: str, max_tokens: int, step: int = 0) -> Request:
     """`step` seeds the sampling, so a later round gets a new idea and a replay the same one."""
     return Request(
         model=model,
-        messages=tuple(messages),
+        messages=(Message(role="user", content=prompt),),
         context=context_of(model),
         max_tokens=max_tokens,
         effort="low" if model.thinking == "always" else "off",
         temperature=0.7 if step else 0.0,
         seed=step,
-        json_schema=form.model_json_schema(),
     )
+
+
+def form_request(
+    model: Model, messages: Sequence[Message], form: type[BaseModel], max_tokens: int, step: int = 0
+) -> Request:
+    request = text_request(model, "", max_tokens, step)
+    return request.but(messages=tuple(messages), json_schema=form.model_json_schema())
 
 
 def filled(form: type[Form], reply: Reply) -> Form | None:
@@ -191,16 +198,6 @@ def filled(form: type[Form], reply: Reply) -> Form | None:
 def was_cut_off(text: str, longest: int) -> bool:
     """A schema's limit ends the text in mid-word, and the reply still looks complete."""
     return len(text) >= longest - 1
-
-
-def text_request(model: Model, prompt: str, max_tokens: int) -> Request:
-    return Request(
-        model=model,
-        messages=(Message(role="user", content=prompt),),
-        context=context_of(model),
-        max_tokens=max_tokens,
-        effort="low" if model.thinking == "always" else "off",
-    )
 
 
 def _in_one_line(reading: Reading) -> str:

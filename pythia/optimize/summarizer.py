@@ -1,28 +1,38 @@
 """The Summarizer: the model writes general questions, which code then checks."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from pythia.detectors.checklist import Question
 from pythia.models.messages import Model, ModelClient
 from pythia.notes.catalogue import readable
 from pythia.optimize.edits import ADD_QUESTION, with_question
 from pythia.optimize.improver import Contrast, text_request
+from pythia.optimize.search import Search
 from pythia.optimize.specialist import Task
 from pythia.optimize.trial import Critique, Edit, Trial
 
-# With the notes in sight a small model is exact, and after a few questions turns to their details.
+# With the notes in sight a small model is exact, and after two questions turns to their details.
 _FROM_NOTES = (
-    "Write 3 short, general yes-or-no questions about a note that tell the Yes notes from the No "
-    "notes. Each must suit any note, name no detail of one example, and have under 12 words. "
+    "Write 2 short, general yes-or-no questions about a note that tell the two groups apart. Each "
+    "must suit any note, name no detail of one example, and have under 12 words. "
     "Write only the questions, one a line."
 )
-# With only the critique in sight it has no detail to name.
-_FROM_CRITIQUE = (
-    'Notes were labelled Yes or No for "{}". A reviewer found:\n{}\n\n'
-    "Turn these findings into 4 different yes-or-no questions to ask about a single note: 2 for "
-    "what Yes notes do, 2 for what No notes do. Each has at most 12 words, and begins with "
-    '"Is the note" or "Does the note". Write only the questions.'
+# Shown good questions, it splits a concept into parts and look-alikes. Told to, it does not.
+_BY_EXAMPLE = (
+    'To find notes on "falls", one might ask:\n'
+    "Does the note say that a person fell to the ground?\n"
+    "Does the note name a specific injury caused by a fall?\n"
+    "Does the note say that someone is unsteady or hurt?\n"
+    "Is the note only general advice about falls?\n\n"
+    '{given}Write 4 such questions to find notes on "{name}". Each asks one thing, in at most 12 '
+    "words. Write only the questions."
+)
+_REWORD = (
+    "{given}Write 2 yes-or-no questions that ask the same as this one, in other, plain words:\n"
+    "{question}\n\n"
+    'Each has at most 12 words, and begins with "Does the note" or "Is the note". '
+    "Write only the questions."
 )
 _MOST_QUESTIONS, _MOST_TOKENS, _MOST_WORDS = 4, 90, 20
 # Without its number, bullet or heading. A line that was cut off has no question mark.
@@ -34,36 +44,49 @@ _ALIKE, _STEM = 0.75, 5
 
 
 def written_questions(
-    client: ModelClient,
-    writer: Model,
-    task: Task,
-    parent: Trial,
-    contrast: Contrast,
-    critiques: Sequence[Critique],
-    asked_before: Collection[str],
+    client: ModelClient, writer: Model, search: Search, contrast: Contrast
 ) -> list[Trial]:
     """A child for each new question that the model wrote, refused if code objects to it."""
-    name = readable(task.concept)
-    findings = dict.fromkeys(each.explanation for each in critiques if each.explanation)
-    prompts = [contrast.briefing + _FROM_NOTES, *(_FROM_CRITIQUE.format(name, f) for f in findings)]
-    [replies] = client.ask([[text_request(writer, each, _MOST_TOKENS) for each in prompts]])
-    written = [text for each in replies for text in _QUESTION.findall(each.text)[:_MOST_QUESTIONS]]
+    parent = search.base
+    prompts = _prompts(parent, contrast, search.critiques)
+    requests = [text_request(writer, each, _MOST_TOKENS, search.rounds - 1) for each in prompts]
+    [replies] = client.ask([requests])
+    written = [
+        (" ".join(text.replace("*", "").split()), edit)
+        for reply, edit in zip(replies, prompts.values(), strict=True)
+        for text in _QUESTION.findall(reply.text)[:_MOST_QUESTIONS]
+    ]
     if not written:
         return [parent.refused(ADD_QUESTION, "model", "The model's reply held no question")]
 
-    edit = Edit(text="", author="model", critiques=tuple(critiques), shown=contrast.shown)
     children: list[Trial | None] = []
-    known = list(map(_stems, asked_before))
-    for text in (" ".join(each.replace("*", "").split()) for each in written):
+    known = [_stems(each.text) for trial in search.trials for each in trial.detector.questions]
+    for text, edit in written:
         stems = _stems(text)
         if any(len(stems & other) >= _ALIKE * len(stems | other) for other in known):
             continue
         known.append(stems)
-        if objection := _objection(task, text):
+        if objection := _objection(search.task, text):
             children.append(parent.refused(ADD_QUESTION, "model", objection))
         else:
             children.append(with_question(parent, Question(text=text, author="model"), edit))
     return list(filter(None, children))
+
+
+def _prompts(parent: Trial, contrast: Contrast, critiques: Sequence[Critique]) -> dict[str, Edit]:
+    """Each with what its writer sees. A critique may mislead, so two are written without it."""
+    concept, blind = parent.detector.concept, Edit(text="", author="model")
+    informed = blind.but(critiques=tuple(critiques), shown=contrast.shown)
+    name, meaning = readable(concept.name), f"{concept.question} {concept.definition}".strip()
+    reviewed = f'A reviewer of notes on "{name}" found: {critiques[0].explanation}\n\n'
+    defined = f'What "{name}" means here: {meaning}\n\n' if meaning else ""
+    heaviest, _ = max(parent.detector.weighed_questions, key=lambda pair: abs(pair[1]))
+    return {
+        contrast.briefing + _FROM_NOTES: informed,
+        _BY_EXAMPLE.format(given=reviewed, name=name): informed,
+        _BY_EXAMPLE.format(given=defined, name=name): blind,
+        _REWORD.format(given=defined, question=heaviest.text): blind,
+    }
 
 
 def _objection(task: Task, text: str) -> str | None:

@@ -14,16 +14,18 @@ from pythia.optimize.shortcuts import score_starts_with_shortcuts
 from pythia.optimize.specialist import Task, loss, losses, score_trials
 from pythia.optimize.summarizer import written_questions
 from pythia.optimize.trial import Action, Critique, Decision, Outcome, Trial
+from pythia.stats.evaluation import Evaluation
 
 # Some errors go to the Improver. With fewer than this, the rest could not prove a question's worth.
 _FEWEST_ERRORS = 6
 _TERM_EDITS, _MISTAKES_FOR_TERMS = 4, 12
-# In standard errors. Cross-validation already charges for a useless feature, so that chance
-# clears this margin far more rarely than a normal table says.
-_CLEAR = 1.2
+# In standard errors. Against its parent an edit needs little, as cross-validation already charges
+# for a useless feature. Against a coin it needs much, or labels that mean nothing would keep some.
+_BEYOND_PARENT, _BEYOND_COIN = 0.6, 2.0
 # What an edit must save, and a question must go on saving: this share of the loss, and this much.
 _LEAST_SHARE, _LEAST_LOSS = 0.02, 0.005
-_LEAST_FOR_PROBE = 0.01
+# In M. An edit may cost this much, as calls are noisier than the loss. The probe must gain it.
+_CALLS_MARGIN = 0.01
 
 
 class Weighted(Method):
@@ -33,7 +35,7 @@ class Weighted(Method):
         return super().start(tasks)
 
     def critique(self, search: Search) -> list[Critique]:
-        return self.comparison(search) if _worth_asking(search.base) else []
+        return self.comparison(search) if _has_errors_to_study(search.base) else []
 
     def comparison(self, search: Search) -> list[Critique]:
         contrast = contrast_for(self.client, search.task, search.base, search.rounds)
@@ -42,12 +44,8 @@ class Weighted(Method):
     def written(self, search: Search) -> list[Trial]:
         if not search.critiques:
             return []
-        task, base = search.task, search.base
-        contrast = contrast_for(self.client, task, base, search.rounds)
-        asked = {question.text for each in search.trials for question in each.detector.questions}
-        return written_questions(
-            self.client, self.writer(search), task, base, contrast, search.critiques, asked
-        )
+        contrast = contrast_for(self.client, search.task, search.base, search.rounds)
+        return written_questions(self.client, self.writer(search), search, contrast)
 
     def propose(self, search: Search) -> list[Trial]:
         task, base = search.task, search.base
@@ -81,7 +79,7 @@ class Weighted(Method):
         if not best.result.errors:
             reason = "Stopped: no errors are left on the development notes."
             return judged, halt(reason, best.number)
-        if rejections and not _worth_asking(best):
+        if rejections and not _has_errors_to_study(best):
             reason = "Stopped: too few errors are left to learn from."
             return judged, halt(reason, best.number, rejections)
         return judged, self.limit_reached(search, best.number, rejections) or Decision(
@@ -109,7 +107,7 @@ class Weighted(Method):
         kept: list[Trial] = []
         best, first = search.base, len(search.trials)
         waiting = [each for each in search.candidates if each.evaluation]
-        while waiting and gain(winner := max(waiting, key=lambda t: gain(t, best)), best):
+        while winner := _winner(waiting, best):
             why = "It did better on notes that did not inspire it"
             parent, best = best, winner.but(number=first + len(kept)).ending(Outcome.KEPT, why)
             kept.append(best)
@@ -133,36 +131,45 @@ class Weighted(Method):
         return best if best and not _worthwhile(trial, best) else None
 
 
+def _winner(trials: Sequence[Trial], base: Trial) -> Trial | None:
+    """What can be read goes first, so that the probe is kept only for what it adds to that."""
+    gains = [(each, gained) for each in trials if (gained := gain(each, base))]
+    ranked = sorted(gains, key=lambda pair: (_adds_probe(pair[0], base), -pair[1]))
+    return ranked[0][0] if ranked else None
+
+
 def gain(new: Trial, old: Trial) -> float:
     """The fall in loss on patients who did not inspire the edit, or 0 if it may be chance."""
     weight, result, shown = old.detector.weight, old.result, new.edit.inspired_by
     clusters = np.array(result.clusters)
     fresh = ~np.isin(clusters, clusters[[name in shown for name in result.note_ids]])
-    # Where the labels have taught nothing, any fit would beat answers taken at their word.
-    coin = result.but(scores=(0.5,) * len(clusters))
-    before = min(losses(result, weight), losses(coin, weight), key=np.mean)
-    after = losses(new.result, weight)
     _, patient = np.unique(clusters[fresh], return_inverse=True)
-    falls = np.bincount(patient, (before - after)[fresh])
-    if len(falls) < 2 or not _worthwhile(new, old):
+    after = losses(new.result, weight)
+
+    def clear_fall(rival: Evaluation, margin: float) -> float:
+        falls = np.bincount(patient, (losses(rival, weight) - after)[fresh])
+        is_clear = len(falls) > 1 and falls.sum() > margin * falls.std() * len(falls) ** 0.5
+        return float(falls.sum()) if is_clear else 0.0
+
+    coin = result.but(scores=(0.5,) * len(clusters))
+    if not (_worthwhile(new, old) and clear_fall(coin, _BEYOND_COIN)):
         return 0.0
-    return float(falls.sum()) if falls.sum() > _CLEAR * falls.std() * len(falls) ** 0.5 else 0.0
+    return clear_fall(result, _BEYOND_PARENT)
 
 
 def _worthwhile(new: Trial, old: Trial) -> bool:
-    if new.detector.probe and not old.detector.probe:
-        # Nobody can read it, so surer scores are not enough: it must change calls for the better.
-        before, after = (
-            each.result.counts.weighted_accuracy(old.detector.weight) for each in (old, new)
-        )
-        if after - before < _LEAST_FOR_PROBE:
-            return False
+    before, after = (t.result.counts.weighted_accuracy(old.detector.weight) for t in (old, new))
+    # Nobody can read the probe, so surer scores are not enough: it must mend calls.
+    if after - before < (_CALLS_MARGIN if _adds_probe(new, old) else -_CALLS_MARGIN):
+        return False
     return loss(old) - loss(new) >= max(_LEAST_SHARE * loss(old), _LEAST_LOSS)
 
 
-def _worth_asking(trial: Trial) -> bool:
+def _adds_probe(new: Trial, old: Trial) -> bool:
+    return bool(new.detector.probe and not old.detector.probe)
+
+
+def _has_errors_to_study(trial: Trial) -> bool:
     """No question can mend a note that the prefilter keeps from the model."""
-    result = trial.result
-    return (
-        sum(trial.features[result.note_ids[row]].asked for row in result.errors) >= _FEWEST_ERRORS
-    )
+    wrong = (trial.result.note_ids[row] for row in trial.result.errors)
+    return sum(trial.features[name].asked for name in wrong) >= _FEWEST_ERRORS

@@ -77,7 +77,7 @@ def questions(trial):
 
 
 def test_shuffled_labels_keep_nothing_in_nine_runs_of_ten():
-    writes = [IDLE[:4], IDLE[4:], ["Is it a blunder?", "Is it dull?"], ["Is it long?"]]
+    writes = [IDLE[:4], IDLE[4:], ["Is it a blunder?", "Is it dull?"], [], ["Is it long?"]]
     runs = [
         search(NoisyModel({"harm": 0.6, "blunder": 1.0}, writes), beds(DEVELOPMENT, shuffle))
         for shuffle in range(10)
@@ -88,7 +88,7 @@ def test_shuffled_labels_keep_nothing_in_nine_runs_of_ten():
 
 def test_questions_for_and_against_are_kept_and_idle_ones_read_only_a_sample():
     writes = [["1. Is it a blunder?", *IDLE[:3]], ["- Is it routine?", *IDLE[3:6]]]
-    model = NoisyModel({"describe": 0.5, "blunder": 0.9, "routine": -0.9}, writes)
+    model = NoisyModel({"describe harm?": 0.5, "blunder": 0.9, "routine": -0.9}, writes)
     found = search(model)
     weights = {each.text: weight for each, weight in found.base.detector.weighed_questions[1:]}
     assert weights.keys() == {"Is it a blunder?", "Is it routine?"}
@@ -100,7 +100,7 @@ def test_questions_for_and_against_are_kept_and_idle_ones_read_only_a_sample():
 
 
 def test_a_question_that_stops_earning_its_place_is_dropped():
-    writes = [["Is it a blunder?"], [], ["Is it a disaster?"]]
+    writes = [["Is it a blunder?"], [], [], [], ["Is it a disaster?"]]
     found = search(NoisyModel({"describe": 0.3, "blunder": 0.7, "disaster": 6}, writes))
     assert ["Is it a blunder?"] in map(questions, found.lineage(found.base))
     assert questions(found.base) == ["Is it a disaster?"]
@@ -133,3 +133,11 @@ def test_only_whole_new_questions_about_the_note_are_tried():
         (False, "Add the question: Is the note a blunder?"),
         (True, "Add the question"),
     ]
+
+
+def test_a_question_names_only_the_mistakes_that_its_writer_saw():
+    writes = [["Is it a blunder?"], [], ["Is it a slip?"]]
+    found = search(NoisyModel({"describe harm?": 0.5, "blunder": 0.9, "slip": 0.9}, writes))
+    kept = found.lineage(found.base)[1:]
+    seen = {questions(each)[-1]: bool(each.edit.critiques) for each in kept}
+    assert seen == {"Is it a blunder?": True, "Is it a slip?": False}

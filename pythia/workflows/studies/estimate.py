@@ -19,8 +19,8 @@ _SECONDS_TO_EMBED_A_CHARACTER = 0.00015
 # Of the notes that are no case and hold no term, the prefilter lets through this share or more.
 _LET_THROUGH = 0.03
 # A concept's round: texts that the model writes, and answers on the rungs of successive halving.
-_TEXTS, _SAMPLED_ANSWERS = 3, 260
-_QUESTIONS_WRITTEN = 8
+_TEXTS, _SAMPLED_ANSWERS = 5, 430
+_QUESTIONS_WRITTEN, _FINALISTS = 13, 2
 _SHARE_CRITIQUED = 0.1
 # Writing a text takes about as long as reading this many characters.
 _TEXT_CHARACTERS = 2500
@@ -71,7 +71,8 @@ def estimate(data: StudyData, natural: Probe, quickest: Probe) -> Estimate:
         every_question = development * _QUESTIONS_WRITTEN
         sampled = min(_SAMPLED_ANSWERS * len(plan.seeds) / every_question.calls, 1)
         # Only a question that leads on a sample reads all the notes.
-        tried = every_question * sampled + development if rules.drop_early else every_question
+        halved = every_question * sampled + development * _FINALISTS
+        tried = halved if rules.drop_early else every_question
         a_round = text * (_TEXTS * len(plan.seeds)) + tried
     rounds = min(rules.max_rewrites, rules.max_rejections + 1)
     most_cost = _embedding(data) + development + validation + a_round * rounds
