@@ -84,6 +84,8 @@ def show_step(step: Step, shown: Callable[[str], str]) -> None:
     )
     if not before.scorer and before.prompt != trial.detector.prompt:
         changes_box(word_changes(shown(before.prompt.text), shown(trial.detector.prompt.text)))
+    if trial.edit.author == "model" and not trial.edit.critiques:
+        st.caption("Written from the concept and the checklist, with no note in sight.")
     if not step.mistakes or presenting():
         return
     mistakes, critiques = st.columns(2, gap="large")
