@@ -139,7 +139,12 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
         answers = zip(some, slow, strict=True)
         return sum(_right(new.answers[-1], truth[name]) != right[name] for name, new in answers)
 
-    if len(suspects) < _FEWEST_MENDED or (seen := changed(suspects[:_SAMPLE])) < _FEWEST_MENDED:
+    # One whole note costs as much as many passages, so none is read for a gain that is too small.
+    cost_of = result.counts.error_costs(start.detector.weight)
+    at_stake = sum(cost_of[truth[name]] for name in suspects)
+    if len(suspects) < _FEWEST_MENDED or at_stake <= _MARGIN * _COST:
+        return False
+    if (seen := changed(suspects[:_SAMPLE])) < _FEWEST_MENDED:
         return False
     mended, spoilt = seen * max(len(suspects) / _SAMPLE, 1), 0
     for first in range(0, len(others), _SAMPLE):
