@@ -36,6 +36,8 @@ _FEWEST_MENDED = 2
 _MARGIN = 2
 # A fall in M that counts as a cost.
 _COST = 0.01
+# In M. A slow way mends only some errors and spoils others, so less could hardly repay its time.
+_LEAST_AT_STAKE = 0.04
 # Below this M, answers say little. Only then is a model that need not think asked to.
 _POOR = 0.7
 
@@ -139,10 +141,9 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
         answers = zip(some, slow, strict=True)
         return sum(_right(new.answers[-1], truth[name]) != right[name] for name, new in answers)
 
-    # One whole note costs as much as many passages, so none is read for a gain that is too small.
     cost_of = result.counts.error_costs(start.detector.weight)
     at_stake = sum(cost_of[truth[name]] for name in suspects)
-    if len(suspects) < _FEWEST_MENDED or at_stake <= _MARGIN * _COST:
+    if len(suspects) < _FEWEST_MENDED or at_stake < _LEAST_AT_STAKE:
         return False
     if (seen := changed(suspects[:_SAMPLE])) < _FEWEST_MENDED:
         return False
