@@ -5,8 +5,8 @@
 
 GEPA starts from the first question, maximises M(0.5), and has the time that Pythia's start and
 rounds took. It reads the same passages. Its prompt stands before the note, where the server need
-read it only once, and its best prompt is given a fitted cut-off free of charge. A stored answer is
-charged what it first cost, so running it again resumes.
+read it only once, and its best prompt gets a cut-off fitted on its validation set. A stored answer
+is charged what it first cost, so running it again resumes.
 """
 
 import argparse
@@ -95,8 +95,8 @@ class Adapter:
         request = text_request(self.start.chat_model, prompt, _REFLECTION_TOKENS)
         return self.meter.ask([[request.but(temperature=0.7, seed=self.reflections)]])[0][0].text
 
-    def features(self, prompt: str) -> list[Features]:
-        return [Features(answers=(each,)) for each in self.beliefs(prompt, range(len(self.truth)))]
+    def features(self, prompt: str, places) -> list[Features]:
+        return [Features(answers=(each,)) for each in self.beliefs(prompt, places)]
 
 
 def by_gepa(meter: Meter, data: StudyData, start: Checklist, seconds: float) -> Evaluation:
@@ -117,8 +117,9 @@ def by_gepa(meter: Meter, data: StudyData, start: Checklist, seconds: float) -> 
     prompt = found.best_candidate["prompt"]
     spent = f"{meter.seconds.total():.0f} s of {seconds:.0f}"
     print(f"GEPA, after {development.reflections} rewrites and {spent}: {prompt!r}", flush=True)
-    scorer = fit_scorer(development.features(prompt), development.truth, {Source.PROMPT}, 1)
-    scores = map(scorer.score, held_out.features(prompt))
+    truth = [development.truth[at] for at in valset]
+    scorer = fit_scorer(development.features(prompt, valset), truth, {Source.PROMPT}, 1)
+    scores = map(scorer.score, held_out.features(prompt, range(len(held_out.truth))))
     findings = [Finding(s if s is None else s > scorer.cutoff(0.5), s) for s in scores]
     return held_out.part.evaluation(start.concept, findings)
 

@@ -1,4 +1,4 @@
-"""Which model answers the first question best, how quickly, and what questions it writes.
+"""Which model answers the first question best, and how quickly.
 
     python -m benchmarks.default_model DATA_FOLDER MODEL [MODEL ...] [--notes 100]
 
@@ -27,8 +27,8 @@ def main() -> None:
     parser.add_argument("--notes", type=int, default=100, help="Of each set.")
     given = parser.parse_args()
     rules = Rules(max_rewrites=0)
-    print("| model | set | AUC | error | seconds a note | its questions |")
-    print("|---|---|---|---|---|---|")
+    print("| model | set | AUC | error | seconds a note |")
+    print("|---|---|---|---|---|")
     for model in given.models:
         for name in _DESIGN_SETS:
             choices = StudyChoices(model=model, rules=rules, prompt_only=True)
@@ -38,14 +38,10 @@ def main() -> None:
                 method = Weighted(meter, rules, meter)
                 [search] = run_search(method, [data.task(data.plan.seeds[0])])
                 result, seconds = search.start.result, meter.seconds.total()
-                written = method.written(replace(search, critiques=method.comparison(search)))
             auc = roc_auc_score(result.truth, [each or 0.0 for each in result.scores])
-            questions = " ".join(
-                each.reason or each.detector.questions[-1].text for each in written
-            )
             print(
                 f"| {model} | {name} | {auc:.3f} | {1 - result.counts.weighted_accuracy(0.5):.3f} "
-                f"| {seconds / len(result.truth):.1f} | {questions} |",
+                f"| {seconds / len(result.truth):.1f} |",
                 flush=True,
             )
 

@@ -12,13 +12,15 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import pandas as pd
+import psutil
 
 from benchmarks.large_clinic import Counting
 from pythia.models import embedder
@@ -27,12 +29,19 @@ from pythia.settings import load_settings
 
 FIRST_RELEASE = "97708d7"
 OLD, NEW = "0.1.0", "Now"
+_SAMPLING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class Ran:
     out: str
     err: str
+    seconds: float
+    # Processor time: of the command and its workers, and of the server if that was watched.
+    processor_seconds: float
+    server_seconds: float
+    # The peak of the largest of the command's processes.
+    megabytes: float
 
     @property
     def json(self) -> dict:
@@ -49,12 +58,26 @@ class Version:
         paths = {"PYTHONPATH": str(self.code), "PYTHIA_HOME": str(self.home)}
         return os.environ | paths | {"PYTHIA_EXAMPLE_STUDY": ""}
 
-    def run(self, *arguments: object) -> Ran:
+    def run(self, *arguments: object, server: psutil.Process | None = None) -> Ran:
         command = [sys.executable, "-m", "pythia", *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.code, env=self.env, capture_output=True, text=True)
-        if done.returncode:
-            raise SystemExit(f"`pythia {arguments[0]}` failed in {self.code}:\n{done.stderr}")
-        return Ran(done.stdout, done.stderr)
+        before, own, peak = _processor_seconds(server), {}, 0
+        served, started = dict(before), time.perf_counter()
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            process = psutil.Popen(command, cwd=self.code, env=self.env, stdout=out, stderr=err)
+            while not psutil.wait_procs([process], _SAMPLING_SECONDS)[0]:
+                with suppress(psutil.Error):
+                    served |= _processor_seconds(server)
+                    own |= _processor_seconds(process)
+                    peak = max(peak, *(each.memory_info().rss for each in _family(process)))
+            seconds = time.perf_counter() - started
+            out.seek(0), err.seek(0)
+            if process.returncode:
+                raise SystemExit(f"`pythia {arguments[0]}` failed in {self.code}:\n{err.read()}")
+            serving = sum(served.values()) - sum(before.values())
+            return Ran(out.read(), err.read(), seconds, sum(own.values()), serving, peak / 1e6)
+
+    def python(self, code: str) -> None:
+        subprocess.run([sys.executable, "-c", code], cwd=self.code, env=self.env, check=True)
 
 
 @contextmanager
@@ -84,7 +107,7 @@ def served(**options: object) -> Iterator[tuple[Counting, dict[str, Version]]]:
 
 
 def show(figures: dict[str, dict[str, float]]) -> None:
-    """One column for each version, and the last against the first."""
+    """One column for each version or size, and the last against the first."""
     table = pd.DataFrame(figures)
     if len(figures) > 1:
         table["Ratio"] = table.iloc[:, -1] / table.iloc[:, 0]
@@ -106,3 +129,11 @@ def tell(name: str, study: Ran) -> None:
     for concept, found in study.json["concepts"].items():
         asks = f"{len(found.get('questions', [1]))} question(s)"
         print(f"  {concept}: {found['rests_on']}; {asks}.", *found["shortcuts"], flush=True)
+
+
+def _family(process: psutil.Process | None) -> list[psutil.Process]:
+    return [process, *process.children(recursive=True)] if process else []
+
+
+def _processor_seconds(process: psutil.Process | None) -> dict[int, float]:
+    return {each.pid: sum(each.cpu_times()[:2]) for each in _family(process)}

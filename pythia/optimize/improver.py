@@ -74,8 +74,9 @@ def cause_of(note: Note, concept: Concept) -> Cause:
 
 def mistakes_by_cause(task: Task, trial: Trial) -> list[list[Critique]]:
     """Not yet explained. Grouped by direction and cause, with the costliest group first."""
-    result, notes = trial.result, {note.id: note for note in task.notes}
-    cost_of = result.counts.error_costs(trial.detector.weight)
+    result, weight = trial.result, trial.detector.weight
+    notes, counts = {note.id: note for note in task.notes}, result.counts
+    cost_of = {True: weight / counts.positives, False: (1 - weight) / counts.negatives}
     groups: dict[tuple[bool, Cause], list[Critique]] = defaultdict(list)
     for row in result.errors:
         note, missed = notes[result.note_ids[row]], result.truth[row]

@@ -93,7 +93,7 @@ def _checked(client: ModelClient, task: Task, start: Trial) -> Trial:
                 remarks.append(
                     f"{words} made fewer errors on the development notes, so it is used."
                 )
-                if len(start.result.errors) < _FEWEST_MENDED or _accuracy(start) > 1 - _COST:
+                if not _leaves_room(start):
                     break
                 continue
         remarks.append(f"{words} did no better on the development notes.")
@@ -101,7 +101,7 @@ def _checked(client: ModelClient, task: Task, start: Trial) -> Trial:
 
 
 def _slower_ways(client: ModelClient, task: Task, start: Trial) -> Iterator[tuple[str, Checklist]]:
-    if len(start.result.errors) < _FEWEST_MENDED:
+    if not _leaves_room(start):
         return
     quick, model = start.detector, start.detector.chat_model
     readings = [("Thinking about close calls", quick)]
@@ -141,11 +141,7 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
         answers = zip(some, slow, strict=True)
         return sum(_right(new.answers[-1], truth[name]) != right[name] for name, new in answers)
 
-    cost_of = result.counts.error_costs(start.detector.weight)
-    at_stake = sum(cost_of[truth[name]] for name in suspects)
-    if len(suspects) < _FEWEST_MENDED or at_stake < _LEAST_AT_STAKE:
-        return False
-    if (seen := changed(suspects[:_SAMPLE])) < _FEWEST_MENDED:
+    if len(suspects) < _FEWEST_MENDED or (seen := changed(suspects[:_SAMPLE])) < _FEWEST_MENDED:
         return False
     mended, spoilt = seen * max(len(suspects) / _SAMPLE, 1), 0
     for first in range(0, len(others), _SAMPLE):
@@ -155,6 +151,10 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
         if _MARGIN * (spoilt + to_come) >= mended:
             return False
     return True
+
+
+def _leaves_room(trial: Trial) -> bool:
+    return len(trial.result.errors) >= _FEWEST_MENDED and 1 - _accuracy(trial) >= _LEAST_AT_STAKE
 
 
 def _right(belief: float | None, present: bool) -> bool:

@@ -73,10 +73,6 @@ class Counts(Value):
     def f1(self) -> float | None:
         return _share(2 * self.tp, 2 * self.tp + self.errors)
 
-    def error_costs(self, weight: float) -> dict[bool, float]:
-        """What one error takes from M, by the right answer."""
-        return {True: weight / self.positives, False: (1 - weight) / self.negatives}
-
     def weighted_accuracy(self, weight: float) -> float:
         """The paper's M: weight × sensitivity + (1 − weight) × specificity."""
         return weight * (self.sensitivity or 0.0) + (1 - weight) * (self.specificity or 0.0)
