@@ -62,7 +62,7 @@ class Contrast:
     briefing: str
 
 
-class _Explanation(BaseModel):
+class Explanation(BaseModel):
     quote: str = Field(max_length=120)
     reason: str = Field(max_length=200)
 
@@ -140,7 +140,7 @@ def explained(
     replies = client.ask([[critique_request(writer, each, m.missed)] for m, each in pairs])
     return [
         mistake.but(explanation=form.reason.strip(), quote=locate(form.quote, reading.note.text))
-        if (form := filled(_Explanation, reply))
+        if (form := filled(Explanation, reply))
         else mistake
         for (mistake, reading), [reply] in zip(pairs, replies, strict=True)
     ]
@@ -149,14 +149,20 @@ def explained(
 def critique_request(writer: Model, reading: Reading, missed: bool) -> Request:
     detector, name = reading.detector, readable(reading.detector.concept.name)
     asked = detector.wording_of() if detector.questions else f"Does the note show {name}?"
+    excerpt = _excerpt(reading, missed, room_for_text(writer))
+    return explanation_request(writer, excerpt, asked, name, missed)
+
+
+def explanation_request(
+    writer: Model, excerpt: str, asked: str, name: str, missed: bool
+) -> Request:
     right, shows, do = ("Yes", "show", "do") if missed else ("No", "suggest", "do not")
     question = (
         f'{asked}\nThe right answer is {right}. Give JSON with "quote": the 2 to 6 words of the '
         f'note that {shows} {name}, and "reason": one sentence of at most 20 words on why they '
         f"{do} count as {name}."
     )
-    messages = about_note(_excerpt(reading, missed, room_for_text(writer)), question)
-    return form_request(writer, messages, _Explanation, max_tokens=130)
+    return form_request(writer, about_note(excerpt, question), Explanation, max_tokens=130)
 
 
 def locate(quote: str, text: str) -> Extent | None:

@@ -36,7 +36,7 @@ _FEWEST_MENDED = 2
 _MARGIN = 2
 # A fall in M that counts as a cost.
 _COST = 0.01
-# In M. A slow way mends only some errors and spoils others, so less could hardly repay its time.
+# In M. A slow way seldom mends a false alarm, so they alone must cost this much for it to be tried.
 _LEAST_AT_STAKE = 0.04
 # Below this M, answers say little. Only then is a model that need not think asked to.
 _POOR = 0.7
@@ -81,23 +81,25 @@ def _notes_per_unit(task: Task) -> float:
 
 
 def _checked(client: ModelClient, task: Task, start: Trial) -> Trial:
-    remarks = []
-    if start.detector.harness.prefilter:
-        remarks.append("The prefilter keeps no development case from the model, so it is used.")
+    tried: dict[str, Trial | None] = {}
+    best = start
     for words, slower in _slower_ways(client, task, start):
-        candidate = start_of(replace(task, seed=slower))
-        if _mends(client, task, start, candidate.detector):
+        candidate, tried[words] = start_of(replace(task, seed=slower)), None
+        if _mends(client, task, best, candidate.detector):
             [[slow]] = score_trials(client, [(task, [candidate])])
-            if _accuracy(slow) > _accuracy(start) + _COST:
-                start = slow
-                remarks.append(
-                    f"{words} made fewer errors on the development notes, so it is used."
-                )
-                if not _leaves_room(start):
-                    break
-                continue
-        remarks.append(f"{words} did no better on the development notes.")
-    return start.but(remarks=tuple(remarks))
+            if slow.accuracy > best.accuracy + _COST:
+                best = tried[words] = slow
+        if not _leaves_room(best):
+            break
+    remarks = [
+        f"{words} made fewer errors on the development notes, so it is used."
+        if trial is best
+        else f"{words} did no better on the development notes."
+        for words, trial in tried.items()
+    ]
+    if start.detector.harness.prefilter:
+        remarks.insert(0, "The prefilter keeps no development case from the model, so it is used.")
+    return best.but(remarks=tuple(remarks))
 
 
 def _slower_ways(client: ModelClient, task: Task, start: Trial) -> Iterator[tuple[str, Checklist]]:
@@ -132,7 +134,7 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
     errors = {result.note_ids[row] for row in result.errors}
     # Where the detector is poor, it is right by luck as often as not.
     suspects = [
-        name for name in ids if not right[name] and (name in errors or _accuracy(start) < _POOR)
+        name for name in ids if not right[name] and (name in errors or start.accuracy < _POOR)
     ]
     others = [name for name in ids if right[name]]
 
@@ -154,17 +156,15 @@ def _mends(client: ModelClient, task: Task, start: Trial, slower: Checklist) -> 
 
 
 def _leaves_room(trial: Trial) -> bool:
-    return len(trial.result.errors) >= _FEWEST_MENDED and 1 - _accuracy(trial) >= _LEAST_AT_STAKE
+    wrong = [trial.result.truth[row] for row in trial.result.errors]
+    is_costly = len(wrong) >= _FEWEST_MENDED and 1 - trial.accuracy >= _LEAST_AT_STAKE
+    return is_costly or sum(wrong) >= _FEWEST_MENDED
 
 
 def _right(belief: float | None, present: bool) -> bool:
     return belief is not None and (belief > 0.5) == present
 
 
-def _accuracy(trial: Trial) -> float:
-    return trial.result.counts.weighted_accuracy(trial.detector.weight)
-
-
 def _own_accuracy(task: Task, trial: Trial) -> float:
     """Of the model's answers alone."""
-    return _accuracy(refitted(task, trial, {Source.PROMPT}))
+    return refitted(task, trial, {Source.PROMPT}).accuracy

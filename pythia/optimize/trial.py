@@ -108,6 +108,8 @@ class Trial(Value):
     reason: str = ""
     # What was measured or looked up on the way.
     remarks: tuple[str, ...] = ()
+    # Until there is a look: the later that a person chose it, the higher. 0: never.
+    preference: int = 0
     # The controller's word, on the last trial of each round.
     decision: Decision | None = None
 
@@ -115,6 +117,11 @@ class Trial(Value):
     def result(self) -> Evaluation:
         assert self.evaluation is not None, "only a scored trial is built on, or shown"
         return self.evaluation
+
+    @property
+    def accuracy(self) -> float:
+        """M at its own weight; 0 if it was never scored."""
+        return self.result.counts.weighted_accuracy(self.detector.weight) if self.evaluation else 0
 
     def child(self, edit: Edit, detector: Checklist) -> "Trial":
         return Trial(parent=self.number, edit=edit, detector=detector)
@@ -174,6 +181,11 @@ class History:
     @property
     def best(self) -> Trial:
         return self.trials[self.decision.best]
+
+    @property
+    def chosen(self) -> Trial:
+        """The one for the first look: a person's latest choice, or else the loop's."""
+        return max((self.best, *self.trials), key=lambda each: each.preference)
 
     @property
     def scored(self) -> list[Trial]:

@@ -19,9 +19,10 @@ from pythia.stats.evaluation import Evaluation
 # Some errors go to the Improver. With fewer than this, the rest could not prove a question's worth.
 _FEWEST_ERRORS = 6
 _TERM_EDITS, _MISTAKES_FOR_TERMS = 4, 12
-# In standard errors. Against its parent an edit needs little, as cross-validation already charges
-# for a useless feature. Against a coin it needs much, or labels that mean nothing would keep some.
-_BEYOND_PARENT, _BEYOND_COIN = 0.6, 2.0
+# In standard errors. An edit must beat a coin, or labels that mean nothing would keep some. It
+# needs less to beat its parent, as cross-validation already charges for a useless feature, and
+# less still if it is a question whose own answers plainly follow the labels, with this p-value.
+_BEYOND_COIN, _BEYOND_PARENT, _BEYOND_PARENT_IF_TELLING, _TELLING = 2.0, 1.2, 0.6, 0.001
 # What an edit must save, and a question must go on saving: this share of the loss, and this much.
 _LEAST_SHARE, _LEAST_LOSS = 0.02, 0.005
 # In M. An edit may cost this much, as calls are noisier than the loss. The probe must gain it.
@@ -95,8 +96,8 @@ class Weighted(Method):
         base, others = search.base, list[Trial]()
         asking: list[Trial] = []
         for each in search.candidates:
-            is_new = not set(each.detector.questions) <= set(base.detector.questions)
-            (asking if is_new and self.rules.drop_early else others).append(each)
+            is_halved = self.rules.drop_early and _adds_question(each, base)
+            (asking if is_halved else others).append(each)
         return others + halved(self.client, search.task, base, asking, search.rounds)
 
     def _accepted(self, search: Search) -> tuple[list[Trial], Trial]:
@@ -107,7 +108,7 @@ class Weighted(Method):
         kept: list[Trial] = []
         best, first = search.base, len(search.trials)
         waiting = [each for each in search.candidates if each.evaluation]
-        while winner := _winner(waiting, best):
+        while winner := _winner(search.task, waiting, best):
             why = "It did better on notes that did not inspire it"
             parent, best = best, winner.but(number=first + len(kept)).ending(Outcome.KEPT, why)
             kept.append(best)
@@ -131,18 +132,18 @@ class Weighted(Method):
         return best if best and not _worthwhile(trial, best) else None
 
 
-def _winner(trials: Sequence[Trial], base: Trial) -> Trial | None:
+def _winner(task: Task, trials: Sequence[Trial], base: Trial) -> Trial | None:
     """What can be read goes first, so that the probe is kept only for what it adds to that."""
-    gains = [(each, gained) for each in trials if (gained := gain(each, base))]
+    gains = [(each, gained) for each in trials if (gained := gain(task, each, base))]
     ranked = sorted(gains, key=lambda pair: (_adds_probe(pair[0], base), -pair[1]))
     return ranked[0][0] if ranked else None
 
 
-def gain(new: Trial, old: Trial) -> float:
+def gain(task: Task, new: Trial, old: Trial) -> float:
     """The fall in loss on patients who did not inspire the edit, or 0 if it may be chance."""
     weight, result, shown = old.detector.weight, old.result, new.edit.inspired_by
     clusters = np.array(result.clusters)
-    fresh = ~np.isin(clusters, clusters[[name in shown for name in result.note_ids]])
+    fresh = ~np.isin(clusters, [task.part.cluster_of[name] for name in shown])
     _, patient = np.unique(clusters[fresh], return_inverse=True)
     after = losses(new.result, weight)
 
@@ -154,15 +155,28 @@ def gain(new: Trial, old: Trial) -> float:
     coin = result.but(scores=(0.5,) * len(clusters))
     if not (_worthwhile(new, old) and clear_fall(coin, _BEYOND_COIN)):
         return 0.0
-    return clear_fall(result, _BEYOND_PARENT)
+    is_telling = _adds_question(new, old) and _last_question_tells(new)
+    return clear_fall(result, _BEYOND_PARENT_IF_TELLING if is_telling else _BEYOND_PARENT)
+
+
+def _last_question_tells(trial: Trial) -> bool:
+    from scipy.stats import mannwhitneyu  # slow to import
+
+    rows = zip(trial.result.note_ids, trial.result.truth, strict=True)
+    asked = [(f.answers[-1] or 0.0, has) for name, has in rows if (f := trial.features[name]).asked]
+    sides = [[answer for answer, has in asked if has is side] for side in (True, False)]
+    return all(sides) and mannwhitneyu(*sides).pvalue < _TELLING
 
 
 def _worthwhile(new: Trial, old: Trial) -> bool:
-    before, after = (t.result.counts.weighted_accuracy(old.detector.weight) for t in (old, new))
     # Nobody can read the probe, so surer scores are not enough: it must mend calls.
-    if after - before < (_CALLS_MARGIN if _adds_probe(new, old) else -_CALLS_MARGIN):
+    if new.accuracy - old.accuracy < (_CALLS_MARGIN if _adds_probe(new, old) else -_CALLS_MARGIN):
         return False
     return loss(old) - loss(new) >= max(_LEAST_SHARE * loss(old), _LEAST_LOSS)
+
+
+def _adds_question(new: Trial, old: Trial) -> bool:
+    return not set(new.detector.questions) <= set(old.detector.questions)
 
 
 def _adds_probe(new: Trial, old: Trial) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from pythia.detectors.checklist import Checklist
-from pythia.optimize.onboarding.ledger import Ledger, cost, flips, weighted_accuracy
+from pythia.optimize.onboarding.ledger import Ledger, cost, flips
 from pythia.optimize.trial import Outcome, Trial
 from pythia.progress import duration
 from pythia.report.figures import canvas
@@ -80,7 +80,7 @@ def spread(ledgers: Sequence[Ledger]) -> str:
     told = f"{len(nominees)} of {len(ledgers)} runs found a detector that fits."
     if len(nominees) < 2:
         return told
-    scores, seconds = list(map(weighted_accuracy, nominees)), list(map(cost, nominees))
+    scores, seconds = [each.accuracy for each in nominees], list(map(cost, nominees))
     return (
         f"{told} They score {percent(min(scores))} to {percent(max(scores))}, take "
         f"{seconds_text(min(seconds))} to {seconds_text(max(seconds))} a note, and disagree on "
@@ -152,7 +152,7 @@ def steps_figure(ledger: Ledger) -> go.Figure:
         canvas.segments([[(x, goal.seconds_per_note) for x in (left, right)]], canvas.TARGET_LINE),
         *course(ledger.steps, lambda each: max(cost(each), shortest)),
     ]
-    traces = course(ledger.scored, weighted_accuracy) + [
+    traces = course(ledger.scored, lambda each: each.accuracy) + [
         t | {"xaxis": "x2", "yaxis": "y2"} for t in timing
     ]
     ticks = list(range(0, goal.iterations + 1, 1 + goal.iterations // 13))
@@ -163,7 +163,7 @@ def steps_figure(ledger: Ledger) -> go.Figure:
         _HEIGHT,
         xaxis=steps | {"domain": first},
         xaxis2=steps | {"domain": second, "anchor": "y2"},
-        yaxis=canvas.rate_axis(lowest=min(map(weighted_accuracy, ledger.scored))),
+        yaxis=canvas.rate_axis(lowest=min(each.accuracy for each in ledger.scored)),
         yaxis2=_time_axis("", ledger) | {"anchor": "x2"},
         annotations=[_SCORE_HEADING, canvas.heading("<b>Time</b> for a note", "x2", "y2")],
     )
@@ -172,7 +172,7 @@ def steps_figure(ledger: Ledger) -> go.Figure:
 def trade_off_figure(ledger: Ledger) -> go.Figure:
     """Score against cost, with a line through each trial that scores above every faster one."""
     goal, (shortest, longest) = ledger.goal, _time_range(ledger)
-    places = [(max(cost(each), shortest), weighted_accuracy(each)) for each in ledger.scored]
+    places = [(max(cost(each), shortest), each.accuracy) for each in ledger.scored]
     unbeaten: list[Place] = []
     for seconds, score in sorted(places, key=lambda at: (at[0], -at[1])):
         if not unbeaten or score > unbeaten[-1][1]:
@@ -189,7 +189,7 @@ def trade_off_figure(ledger: Ledger) -> go.Figure:
         traces,
         _HEIGHT,
         xaxis=_time_axis("Time for a note", ledger),
-        yaxis=canvas.rate_axis(lowest=min(map(weighted_accuracy, ledger.scored))),
+        yaxis=canvas.rate_axis(lowest=min(each.accuracy for each in ledger.scored)),
         annotations=[_SCORE_HEADING],
     )
 
@@ -218,7 +218,7 @@ def _measures(trial: Trial) -> dict[str, str]:
     counts = trial.result.counts
     return {
         "Time a note": time,
-        "Score": percent(weighted_accuracy(trial)),
+        "Score": percent(trial.accuracy),
         "Found": f"{counts.tp} of {counts.positives}",
         "Cleared": f"{counts.tn} of {counts.negatives}",
     }

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from pydantic import BaseModel, Field
-
 from pythia.detectors.probe import Probe, Way, ways
 from pythia.detectors.requests import context_of, request_for
 from pythia.errors import ModelUnavailable
 from pythia.models import embedder
-from pythia.models.answers import INVENTED_NOTES, about_note, belief_of
+from pythia.models.answers import INVENTED_NOTES, belief_of
 from pythia.models.messages import MemoryAnswers, Reply, Request
 from pythia.models.slots import SlotSearch
 from pythia.notes.catalogue import concept_for, readable
-from pythia.optimize.improver import filled, form_request
+from pythia.optimize.improver import Explanation, explanation_request, filled, text_request
+from pythia.optimize.summarizer import MOST_TOKENS, by_example, questions_in
 from pythia.paths import home, whole_file
 from pythia.stats.counts import Counts
 from pythia.values import Value
@@ -73,11 +72,6 @@ def latest_check() -> ModelCheck | None:
     return ModelCheck.model_validate_json(_file().read_bytes()) if _file().exists() else None
 
 
-class _Critique(BaseModel):
-    quote: str = Field(max_length=120)
-    reason: str = Field(max_length=200)
-
-
 class _Checker:
     def __init__(self, run: JobRun) -> None:
         run.begin("Finding the ways in which the model answers")
@@ -91,6 +85,7 @@ class _Checker:
         results = [self._accuracy(probe) for probe in ways(self._client, self._model).values()]
         for what, step in {
             "A further question about the same note": self._further_question,
+            "Writing questions": self._questions,
             "Writing in a set form": self._form,
             "Refusing a text that is too long": self._too_long,
             "Similarity": self._similarity,
@@ -144,19 +139,17 @@ class _Checker:
         answered = "unanswered" not in (first.outcome, further.outcome)
         return answered, f"{further.seconds:.2g} s, after {first.seconds:.2g} s for the first."
 
+    def _questions(self) -> tuple[bool, str]:
+        # Sampled, as in every round after the first.
+        [reply] = self._ask(text_request(self._model, by_example("cough"), MOST_TOKENS, step=1))
+        count, pace = len(questions_in(reply)), reply.output_tokens / max(reply.seconds, 0.001)
+        return count > 0, f"It wrote {count} of 4; {pace:.0f} tokens a second."
+
     def _form(self) -> tuple[bool, str]:
-        messages = about_note(
-            INVENTED_NOTES[0],
-            'Give JSON with "quote": the 2 to 6 words of the note that show a cough, and "reason": '
-            "one sentence of at most 20 words on why they do.",
-        )
-        # Step 0 is as a critique is asked for; any other is sampled, as new questions are.
-        replies = self._ask(
-            *(form_request(self._model, messages, _Critique, 130, n) for n in (0, 1))
-        )
-        readable = sum(filled(_Critique, reply) is not None for reply in replies)
-        pace = sum(r.output_tokens for r in replies) / max(sum(r.seconds for r in replies), 0.001)
-        return readable == 2, f"{readable} of 2 could be read; {pace:.0f} tokens a second."
+        note, asked = INVENTED_NOTES[0], _question("cough")
+        [reply] = self._ask(explanation_request(self._model, note, asked, "cough", missed=True))
+        readable = filled(Explanation, reply) is not None
+        return readable, f"Its critique could {'' if readable else 'not '}be read."
 
     def _too_long(self) -> tuple[bool, str]:
         text = "word " * (self._model.context_limit + 100)

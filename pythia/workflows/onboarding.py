@@ -11,7 +11,7 @@ from typing import Any
 
 from pythia.errors import BadInput
 from pythia.models.servers import connect
-from pythia.optimize.onboarding.ledger import Goal, Ledger, best_run, cost, flips, weighted_accuracy
+from pythia.optimize.onboarding.ledger import Goal, Ledger, best_run, cost, flips
 from pythia.optimize.onboarding.meter import Meter
 from pythia.optimize.onboarding.method import Onboarding as OnboardingMethod
 from pythia.optimize.onboarding.method import probed, sampled
@@ -197,7 +197,7 @@ def _described(trial: Trial, ledger: Ledger, brief: Brief) -> dict[str, Any]:
         "seconds_per_note": cost(trial),
         "projected_seconds": cost(trial) * brief.notes_to_screen,
         "notes_read": trial.notes_read,
-        "score": trial.evaluation and weighted_accuracy(trial),
+        "score": trial.evaluation and trial.accuracy,
         "counts": trial.evaluation and trial.result.counts.cells,
         "kept": trial.outcome is Outcome.KEPT,
         "reason": trial.reason,

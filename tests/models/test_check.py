@@ -23,7 +23,7 @@ def knowing(ollama):
 
     def reply(body):
         note, question = note_and_question(body)
-        if body.get("format"):
+        if body.get("format") or not note:
             return naive_reader(body)
         return sure(any(note == text and asked in question for text, asked in cases))
 
@@ -37,7 +37,7 @@ def test_each_way_of_answering_is_measured_and_no_users_note_is_sent(knowing, da
     begun, thinking, *others = checked["results"]
     assert ("begun" in begun["what"], "after thinking" in thinking["what"]) == (True, True)
     assert begun["counts"]["tp"] == begun["counts"]["tn"] >= 24
-    assert [each["worked"] for each in others] == [True] * 4
+    assert [each["worked"] for each in others] == [True] * 5
     assert "Visit 70" not in str(knowing.requests)
 
 
@@ -46,6 +46,7 @@ def test_a_constant_answer_fails(ollama, pythia):
     ran = pythia("check")
     assert ran.failed
     assert "FAILED  Answering at once" in ran.out
+    assert "FAILED  Writing questions" in ran.out
     assert "FAILED  Writing in a set form" in ran.out
     assert "Best number of parallel requests" in ran.out
 
@@ -56,4 +57,4 @@ def test_home_offers_it_and_shows_the_result(knowing, inline_worker, monkeypatch
     next(button for button in app.button if button.label == "Check").click().run()
     run_queued_jobs()
     assert labelled(app.run().selectbox, "Model to check").value == CHAT_MODEL
-    assert sum("[Worked]" in each.value for each in app.markdown) == 5
+    assert sum("[Worked]" in each.value for each in app.markdown) == 6

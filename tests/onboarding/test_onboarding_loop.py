@@ -8,7 +8,7 @@ from pythia.errors import ModelUnavailable
 from pythia.models.answers import INVENTED_NOTES
 from pythia.models.messages import MemoryAnswers
 from pythia.notes.catalogue import concept_for
-from pythia.optimize.onboarding.ledger import Goal, Ledger, best_run, cost, flips, weighted_accuracy
+from pythia.optimize.onboarding.ledger import Goal, Ledger, best_run, cost, flips
 from pythia.optimize.onboarding.meter import Meter
 from pythia.optimize.onboarding.method import Onboarding, probed, sampled
 from pythia.optimize.search import Rules, run_search
@@ -56,7 +56,7 @@ def test_the_nominee_fits_has_learnt_from_its_errors_and_is_replayed_freely(slow
     store = MemoryAnswers()
     ledger = onboard(0.5, store, iterations=5)
     assert 0 < cost(ledger.nominee) <= 0.75 < cost(ledger.start) / 5
-    assert weighted_accuracy(ledger.start) < weighted_accuracy(ledger.nominee) == 1
+    assert ledger.start.accuracy < ledger.nominee.accuracy == 1
     assert {each.lever for each in edits(ledger)} == set(Lever)
 
     slow_ollama.requests.clear()
@@ -98,7 +98,7 @@ def test_when_nothing_fits_slow_candidates_are_stopped_early(slow_ollama):
 
 def test_the_detector_without_a_model_can_be_the_nominee(slow_ollama):
     nominee = onboard(0.05, sources=EVERYTHING, levers=(Lever.MODEL,)).nominee
-    assert (nominee.detector.model, weighted_accuracy(nominee)) == (None, 1)
+    assert (nominee.detector.model, nominee.accuracy) == (None, 1)
 
 
 def test_a_model_that_crashes_uses_up_no_step(slow_ollama):

@@ -86,6 +86,16 @@ def test_shuffled_labels_keep_nothing_in_nine_runs_of_ten():
     assert all(len(each.trials) > 10 for each in runs)
 
 
+def test_questions_that_are_answered_at_random_are_seldom_kept():
+    runs = [
+        search(NoisyModel({"describe harm?": 0.9}, writes), max_rewrites=1)
+        for run in range(10)
+        for writes in [[[f"Is it {run}x{4 * n + k}?" for k in range(4)] for n in range(3)]]
+    ]
+    assert all(len(each.trials) > 12 for each in runs)
+    assert sum(each.base is each.start for each in runs) >= 9
+
+
 def test_questions_for_and_against_are_kept_and_idle_ones_read_only_a_sample():
     writes = [["1. Is it a blunder?", *IDLE[:3]], ["- Is it routine?", *IDLE[3:6]]]
     model = NoisyModel({"describe harm?": 0.5, "blunder": 0.9, "routine": -0.9}, writes)
@@ -125,12 +135,16 @@ def test_the_slider_moves_held_out_results_as_asked():
 def test_only_whole_new_questions_about_the_note_are_tried():
     writes = [
         ["Questions:", "1. **Is the note a blunder?**", "2. Is this a Yes note?", "3. Is it cut o"],
+        ["b) Does this note count?", "Does the note say that a person fell to the ground?"],
+        ["Q2. Does the note name any of these: slip or lapse?"],
         ["Is this note a blunder?", "Does the note describe harm?"],
     ]
     found = search(NoisyModel({"describe": 0.5}, writes), max_rewrites=1)
     written = [each for each in found.trials if each.edit.author == "model"]
     assert sorted((each.outcome is Outcome.REFUSED, each.edit.text) for each in written) == [
+        (False, "Add the question: Does the note name any of these: slip or lapse?"),
         (False, "Add the question: Is the note a blunder?"),
+        (True, "Add the question"),
         (True, "Add the question"),
     ]
 

@@ -58,15 +58,11 @@ def cost(trial: Trial) -> float:
     return trial.seconds_per_note or 0.0
 
 
-def weighted_accuracy(trial: Trial) -> float:
-    return trial.result.counts.weighted_accuracy(trial.detector.weight) if trial.evaluation else 0.0
-
-
 def best_run(ledgers: Sequence[Ledger]) -> Ledger:
     """Of ended runs, that with the best nominee or, if none has one, the nearest to it."""
     return max(
         ledgers,
-        key=lambda e: (bool(e.nominee), e.nominee and weighted_accuracy(e.best), -cost(e.best)),
+        key=lambda e: (bool(e.nominee), e.nominee and e.best.accuracy, -cost(e.best)),
     )
 
 

@@ -19,7 +19,7 @@ from pythia.notes.catalogue import readable
 from pythia.notes.split import folds
 from pythia.optimize.improver import filled, form_request, mistakes_by_cause
 from pythia.optimize.onboarding import levers
-from pythia.optimize.onboarding.ledger import Goal, Ledger, cost, weighted_accuracy
+from pythia.optimize.onboarding.ledger import Goal, Ledger, cost
 from pythia.optimize.onboarding.levers import Change
 from pythia.optimize.onboarding.meter import Meter
 from pythia.optimize.search import Method, Search, halt
@@ -135,7 +135,7 @@ class Onboarding(Method):
     def judge(self, search: Search) -> tuple[Sequence[Trial], Decision]:
         *setbacks, new = search.candidates
         if new.outcome is Outcome.PROPOSED:
-            kept, reason = self._verdict(new, search.base)
+            kept, reason = self._verdict(search.task, new, search.base)
             new = new.ending(Outcome.KEPT if kept else Outcome.REJECTED, reason)
         base = new if new.outcome is Outcome.KEPT else search.base
         trials = (*search.trials, *setbacks, new)
@@ -225,9 +225,9 @@ class Onboarding(Method):
         mean = fmean(seconds, shares[: len(seconds)])
         return trial.but(notes_read=len(seconds), seconds_per_note=mean)
 
-    def _verdict(self, new: Trial, old: Trial) -> tuple[bool, str]:
+    def _verdict(self, task: Task, new: Trial, old: Trial) -> tuple[bool, str]:
         fits, faster = self.goal.is_met_by, cost(new) < _FASTER * cost(old)
-        if not new.detector.questions and weighted_accuracy(new) < weighted_accuracy(old):
+        if not new.detector.questions and new.accuracy < old.accuracy:
             # There would be no way back to a model, so it only stands by as a nominee.
             return False, "Faster, but with more errors"
         if not fits(old):
@@ -236,9 +236,9 @@ class Onboarding(Method):
             return (True, "Faster, though still too slow") if faster else (False, "No faster")
         if not fits(new):
             return False, "Too slow"
-        if gain(new, old) > 0:
+        if gain(task, new, old) > 0:
             return True, "More accurate"
-        if faster and weighted_accuracy(new) >= weighted_accuracy(old):
+        if faster and new.accuracy >= old.accuracy:
             return True, "Faster, with no more errors"
         return False, "No better"
 
@@ -246,7 +246,7 @@ class Onboarding(Method):
         """The last one kept, unless no model does better; if neither fits, the fastest."""
         rivals = [base, *(each for each in trials if not each.detector.questions)]
         fitting = list(filter(self.goal.is_met_by, rivals))
-        return max(fitting, key=weighted_accuracy) if fitting else min(trials, key=cost)
+        return max(fitting, key=lambda each: each.accuracy) if fitting else min(trials, key=cost)
 
 
 def _made(change: Change, why: Edit) -> Trial:
@@ -268,9 +268,7 @@ def _unfitted(detector: Checklist) -> Checklist:
 
 def _briefing(search: Search, ledger: Ledger, offer: Sequence[Change]) -> str:
     def result(trial: Trial) -> str:
-        return f"{cost(trial):.2g} s" + f", score {weighted_accuracy(trial):.2f}" * bool(
-            trial.evaluation
-        )
+        return f"{cost(trial):.2g} s" + f", score {trial.accuracy:.2f}" * bool(trial.evaluation)
 
     kinds = Counter((each.missed, each.cause) for each in search.critiques).most_common(2)
     return "\n".join(

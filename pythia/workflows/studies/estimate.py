@@ -57,7 +57,8 @@ class Estimate:
 def estimate(data: StudyData, natural: Probe, quickest: Probe) -> Estimate:
     """The model writes in its natural way, and answers in its quickest if that is to be tried."""
     plan, rules = data.plan, data.plan.rules
-    probe = quickest if rules.measure_shortcuts else natural
+    is_quick = rules.measure_shortcuts or plan.seeds[0].harness.effort == "off"
+    probe = quickest if is_quick else natural
     fewest, most = zip(*(_shares_asked(data, seed) for seed in plan.seeds), strict=True)
     partitions = Partition.DEVELOPMENT, Partition.VALIDATION
     least = sum(

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
 from pythia.detectors.checklist import draft
 from pythia.detectors.scorer import Source
 from pythia.errors import BadInput
+from pythia.models.messages import Model
 from pythia.notes.concept import Concept
 from pythia.notes.corpus import Partition
 from pythia.notes.split import why_unusable
@@ -45,6 +48,8 @@ class StudyChoices(Value):
     # For one concept, in place of those stored with it.
     question: str | None = None
     definition: str | None = None
+    # For labels by patient: how many of a patient's notes must show it.
+    least_notes: int | None = Field(default=None, ge=1)
     # The model that writes critiques and questions. By default, the study's own.
     improver: str | None = None
     # Have a model that can think do so, unless a shortcut shows that it need not.
@@ -91,11 +96,12 @@ def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:
         raise BadInput(f"No concept can be studied yet. {told}")
 
     ready = ready_model(choices.model, choices.thinking)
-    probe, sources = ready.probe, _sources(ready, choices)
+    probe = ready.quickest if choices.shortcuts == "on" else ready.probe
+    sources = _sources(ready, choices)
     rules = choices.rules.but(
         drop_early=choices.shortcuts != "off",
         measure_shortcuts=choices.shortcuts == "measured" and Source.TERMS in sources,
-        improver=ready_model(choices.improver).model if choices.improver else None,
+        improver=_improver(choices.improver) if choices.improver else None,
     )
     harness = probe.harness
     if choices.shortcuts == "on":
@@ -114,7 +120,7 @@ def draft_study(dataset_id: str, choices: StudyChoices) -> Draft:
     )
     data = StudyData(plan, notes, given, partitions)
     later = [name for name in plan.concepts if not data.labelled(Partition.VALIDATION, name).notes]
-    return Draft(plan, estimate(data, probe, ready.quickest), ready.usage, later)
+    return Draft(plan, estimate(data, ready.probe, ready.quickest), ready.usage, later)
 
 
 def start_study(drafted: Draft) -> Study:
@@ -154,9 +160,17 @@ def chosen_concepts(dataset_id: str, choices: StudyChoices) -> dict[str, Concept
         raise BadInput(
             "A question or a definition is for one concept. Name the one that it is for."
         )
-    return {
-        name: each.but(**{k: v.strip() for k, v in words.items()}) for name, each in chosen.items()
-    }
+    if choices.least_notes and any(each.unit == "note" for each in chosen.values()):
+        raise BadInput("A number of notes needed is for concepts that are labelled by patient.")
+    changes = {field: text.strip() for field, text in words.items()}
+    changes |= choices.model_dump(include={"least_notes"}, exclude_none=True)
+    return {name: each.but(**changes) for name, each in chosen.items()}
+
+
+def _improver(name: str) -> Model:
+    """It writes only a few texts a round, so it thinks if it can."""
+    model = ready_model(name).model
+    return model.but(thinking="always") if model.thinking == "optional" else model
 
 
 def _sources(ready: ReadyModel, choices: StudyChoices) -> tuple[Source, ...]:
