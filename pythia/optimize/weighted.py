@@ -19,10 +19,11 @@ from pythia.stats.evaluation import Evaluation
 # Some errors go to the Improver. With fewer than this, the rest could not prove a question's worth.
 _FEWEST_ERRORS = 6
 _TERM_EDITS, _MISTAKES_FOR_TERMS = 4, 12
-# In standard errors. An edit must beat a coin, or labels that mean nothing would keep some. It
-# needs less to beat its parent, as cross-validation already charges for a useless feature, and
-# less still if it is a question whose own answers plainly follow the labels, with this p-value.
-_BEYOND_COIN, _BEYOND_PARENT, _BEYOND_PARENT_IF_TELLING, _TELLING = 2.0, 1.2, 0.6, 0.001
+# Margins, in standard errors. Cross-validation already charges for a useless feature, so chance
+# clears them far more rarely than a normal table says.
+_SLIGHT, _CLEAR, _SURE = 0.6, 1.2, 2.0
+# The p-value under which a question's own answers plainly follow the labels.
+_TELLING = 0.001
 # What an edit must save, and a question must go on saving: this share of the loss, and this much.
 _LEAST_SHARE, _LEAST_LOSS = 0.02, 0.005
 # In M. An edit may cost this much, as calls are noisier than the loss. The probe must gain it.
@@ -152,11 +153,14 @@ def gain(task: Task, new: Trial, old: Trial) -> float:
         is_clear = len(falls) > 1 and falls.sum() > margin * falls.std() * len(falls) ** 0.5
         return float(falls.sum()) if is_clear else 0.0
 
+    # Where the labels have taught nothing, any fit would beat answers taken at their word.
     coin = result.but(scores=(0.5,) * len(clusters))
-    if not (_worthwhile(new, old) and clear_fall(coin, _BEYOND_COIN)):
+    if not (_worthwhile(new, old) and clear_fall(coin, _SURE)):
         return 0.0
-    is_telling = _adds_question(new, old) and _last_question_tells(new)
-    return clear_fall(result, _BEYOND_PARENT_IF_TELLING if is_telling else _BEYOND_PARENT)
+    if not _adds_question(new, old):
+        return clear_fall(result, _CLEAR)
+    # It was picked from a dozen, and one of a dozen idle questions will seem to help.
+    return clear_fall(result, _SLIGHT if _last_question_tells(new) else _SURE)
 
 
 def _last_question_tells(trial: Trial) -> bool:
