@@ -90,7 +90,8 @@ def show_comparison(dossier: Dossier) -> None:
         "Validation": dossier.validation,
         "Development": dossier.development,
     }.items():
-        st.text(f"{side}: {wording.counts_sentence(rows_there.counts, rows_there.unit)}")
+        drawn = " sample, drawn by score and so not in proportion" * bool(rows_there.weights)
+        st.text(f"{side}{drawn}: {wording.counts_sentence(rows_there.counts, rows_there.unit)}")
     next_step("Read the development errors", "errors")
 
 

@@ -15,7 +15,7 @@ from pythia.report.figures.displacement import displacement
 from pythia.report.figures.forest import forest, specificity_recovered
 from pythia.report.figures.prevalence import sensitivity_by_prevalence, transfer
 from pythia.report.spreadsheet import csv_bytes
-from pythia.report.wording import METRIC_NAMES, OUTCOME_NAMES, counted, counts_text, percent
+from pythia.report.wording import METRIC_NAMES, OUTCOME_NAMES, counted, percent
 from pythia.stats.comparison import PREVALENCE_FLOOR, below_floor
 from pythia.stats.evaluation import PROMPT_ONLY, PYTHIA, SEED, VARIANTS, WITHOUT_MODEL
 from pythia.stats.verdict import Outcome, Verdict, verdict_of
@@ -138,8 +138,10 @@ def verdict_lines(found: StudyResults, look: Look, verdict: Verdict) -> Iterator
     yield " &nbsp;".join([f"**{plain(look.concept)}**", badge, *cautions])
     sensitivity, specificity = verdict.sensitivity, verdict.specificity
     yield (
-        f"Pythia finds **{counts_text(sensitivity)}**, clears **{counts_text(specificity)}**"
-        + " patients" * (verdict.unit == "patient")
+        f"Pythia finds **{wording.share_text(sensitivity)}**, "
+        f"clears **{wording.share_text(specificity)}**"
+        + " patients"
+        * (verdict.unit == "patient" and not sensitivity.weighted)
     )
     rates = " and ".join(
         f"{percent(rate.value)} ({wording.range_text(rate)})" for rate in (sensitivity, specificity)

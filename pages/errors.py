@@ -17,6 +17,7 @@ from pythia.workflows.studies.course import trial_name
 from pythia.workflows.studies.mistakes import (
     Mistake,
     mistakes_of,
+    other_notes,
     request_critique,
     unfinished_critique,
 )
@@ -67,11 +68,23 @@ def show_mistake(study: Study, mistake: Mistake) -> None:
             private_box(mistake.evidence)
         with st.expander("The whole note", expanded=not mistake.evidence):
             private_box(text, mistake.marks)
+    if mistake.by_patient:
+        show_rest_of_chart(study, mistake)
     if features.asked:
         answers = zip(detector.questions, features.answers, strict=True)
         show_answers(answers, shown_on_screen(study.plan.dataset))
     else:
         st.caption("The prefilter took this note for a plain one, so the model did not read it.")
+
+
+def show_rest_of_chart(study: Study, mistake: Mistake) -> None:
+    others, needed = other_notes(study, mistake), mistake.trial.detector.concept.least_notes
+    needs = f" It takes {needed} notes that show it." * (needed > 1)
+    st.caption(f"The label is the patient's, and this note decided their score.{needs}")
+    if others:
+        with st.expander(f"The patient's other notes: {len(others)}"):
+            for note, marks in others:
+                private_box(note.text, marks)
 
 
 def show_critique(study: Study, mistake: Mistake) -> None:
@@ -117,7 +130,7 @@ if not history.trials:
     nothing_yet("No detector has been scored yet.", "Watch the loop", "live")
 
 look = current_look(study.id, concept)
-current = look.trial if look else history.best.number
+current = look.trial if look else history.chosen.number
 listed = [t for t in history.scored if t.outcome is not Outcome.REJECTED or t.number == current]
 names = {t.number: trial_name(t) + " (current)" * (t.number == current) for t in reversed(listed)}
 # Chosen once, so that a study that moves on does not take the note from under a correction.

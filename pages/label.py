@@ -11,17 +11,21 @@ from pythia.errors import BadInput
 from pythia.notes.corpus import Partition
 from pythia.report.wording import DASH, counted, percent
 from pythia.stats.counts import cohens_kappa
-from pythia.store import datasets
+from pythia.store import datasets, splits
 from pythia.store.datasets import Dataset
 from pythia.store.jobs import State
 from pythia.store.reviews import Stage
+from pythia.store.splits import Split
+from pythia.ui.held_out import choose_held_out
 from pythia.ui.jobs import job_panel
 from pythia.ui.links import next_step, nothing_yet
 from pythia.ui.patient_review import review_patients_if_chosen
+from pythia.ui.refusals import explaining
 from pythia.ui.selection import choose_concept, choose_dataset, select
 from pythia.ui.serving.sign_in import signed_in_person
 from pythia.ui.text import plain, presenting, private_box, text_box
 from pythia.workflows.corrections import UNBLINDING_WARNING, change_would_unblind
+from pythia.workflows.datasets.split import fix_partitions
 from pythia.workflows.people import current_person
 from pythia.workflows.review import ANSWER_WORDS, Ledger, Sitting
 from pythia.workflows.samples import Evidence, RankByDraft
@@ -53,6 +57,16 @@ OPEN_NOTES = 8
 def kept(name: str) -> str:
     """A choice that outlasts a reload, as it is in the URL too."""
     return str(st.query_params.get(name) or st.session_state.get(f"selected {name}", ""))
+
+
+def offer_split(dataset: Dataset, concept: str) -> None:
+    """Until the first answer fixes it."""
+    if kind := choose_held_out(dataset):
+        if st.button("Hold these out", type="primary"):
+            with explaining():
+                fix_partitions(dataset.id, Split(kind=kind), [concept])
+                st.rerun()
+        st.stop()
 
 
 def choose_stage(ledger: Ledger) -> Stage:
@@ -296,6 +310,8 @@ dataset = choose_dataset(left)
 if not (concepts := datasets.concepts(dataset.id)):
     nothing_yet("These notes have no concept yet.", "Add a concept", "notes")
 concept = concepts[choose_concept(list(concepts), right)]
+if not splits.splits(dataset.id):
+    offer_split(dataset, concept.name)
 ledger = Ledger.of(dataset.id, concept.name)
 
 work, guide = st.columns([2, 1], gap="medium")
@@ -309,7 +325,8 @@ if stage is Stage.VALIDATION:
     evidence = Evidence.of(dataset.id, ledger, kept("study"))
 with guide:
     st.markdown("**What counts as present**")
-    criteria = "\n".join(filter(None, [concept.question, concept.definition]))
+    asked = evidence.study.plan.concept(concept.name) if evidence else concept
+    criteria = "\n".join(filter(None, [asked.question, asked.definition]))
     text_box(criteria or "There is no definition yet. Write one on the Notes page.")
     if stage is Stage.SETTLING:
         show_agreement(ledger)

@@ -1,6 +1,5 @@
 """New study: what to detect, with which model, and at what trade-off."""
 
-import datetime
 from typing import Any
 
 import streamlit as st
@@ -17,17 +16,18 @@ from pythia.store import datasets
 from pythia.store.datasets import Dataset
 from pythia.ui.checklist import answer_text, shown_on_screen
 from pythia.ui.drafts import Draft
+from pythia.ui.held_out import choose_held_out
 from pythia.ui.links import go_to, nothing_yet
 from pythia.ui.refusals import explaining
 from pythia.ui.selection import choose_dataset, select
 from pythia.ui.text import plain, presenting
 from pythia.ui.weight import PRESETS, weight_slider
+from pythia.workflows.corrections import LABEL_WORDS
 from pythia.workflows.datasets.concepts import define_concept
 from pythia.workflows.datasets.imports import Tally, stored_tallies
 from pythia.workflows.datasets.split import (
     current_split,
     no_longer_blind,
-    parts_to_hold_out,
     would_unblind,
 )
 from pythia.workflows.example import usual_rules
@@ -39,7 +39,6 @@ from pythia.workflows.tryout import try_question
 METHODS = {"weighted": "Weighted (recommended)", "published": "As published"}
 SPLITS = {"shared": "One for all concepts", "per-concept": "One for each, as published"}
 SHORTCUTS = {"measured": "Those that cost no accuracy", "on": "All", "off": "None"}
-LABELS = {True: "Present", False: "Absent", None: "Unlabelled"}
 # With more concepts than this, choosing them all would be a long study to start by accident.
 ALL_CHOSEN_UP_TO = 3
 COHORT_PPV = 70
@@ -53,7 +52,7 @@ def choose_concepts(form: Draft, tallies: dict[str, Tally]) -> tuple[str, ...]:
     return tuple(st.multiselect("What to detect", list(tallies), format_func=title, **field))
 
 
-def edit_concept(dataset: Dataset, concept: Concept, model: str) -> None:
+def edit_concept(dataset: Dataset, concept: Concept, choices: StudyChoices) -> None:
     """Each box is saved as it is left."""
     shown, draft = (
         shown_on_screen(dataset.id),
@@ -80,9 +79,12 @@ def edit_concept(dataset: Dataset, concept: Concept, model: str) -> None:
     if left.button("Try it on a few notes", key=f"try {concept.name}", disabled=presenting()):
         with explaining(), st.spinner("Reading a few development notes"):
             rows = [
-                {"Label": LABELS[each.label], "The model says": answer_text(each.finding.score)}
+                {
+                    "Label": LABEL_WORDS[each.label].capitalize(),
+                    "The model says": answer_text(each.finding.score),
+                }
                 | {"Note": each.note.text}
-                for each in try_question(dataset.id, concept, model)
+                for each in try_question(dataset.id, concept, choices)
             ]
             st.dataframe(rows, hide_index=True)
 
@@ -104,33 +106,6 @@ def choose_targets(form: Draft, weight: float) -> Targets:
         st.info("Give a target for sensitivity and one for specificity.")
         st.stop()
     return Targets(sensitivity=sensitivity, specificity=specificity, ppv=ppv, prevalence=prevalence)
-
-
-def choose_held_out(form: Draft, dataset: Dataset) -> str | None:
-    """A kind of split that holds out a period or a site; None for a random one."""
-    split, (first, last, groups) = current_split(dataset.id), parts_to_hold_out(dataset.id)
-    column, _, value = ("", "", "") if split.is_random else split.kind.partition("=")
-    titles = {"": "A random quarter"} | ({"from": "A later period"} if first != last else {})
-    titles |= {name: f"One value of {name}" for name in groups}
-    if len(titles) == 1:
-        return None
-    with st.container(horizontal=True):
-        chosen = st.selectbox(
-            "Validate on",
-            list(titles),
-            format_func=titles.__getitem__,
-            help="Another period or site shows whether the detector will hold up in use.",
-            **form.field("held out", column),
-        )
-        if chosen == "from":
-            usual = datetime.date.fromisoformat(value) if column == chosen else last
-            return f"from={st.date_input('From', min_value=first, **form.field('from', usual))}"
-        if chosen:
-            field = form.field(
-                f"held out {chosen}", value if column == chosen else groups[chosen][-1]
-            )
-            return f"{chosen}={st.selectbox('Held out', groups[chosen], **field)}"
-    return None
 
 
 def expert_settings(
@@ -193,7 +168,9 @@ def expert_settings(
     return usual.but(**choices)
 
 
-def choose_settings(form: Draft, dataset: Dataset, models: list[Model]) -> StudyChoices:
+def choose_settings(
+    form: Draft, dataset: Dataset, models: list[Model], held_out: str | None
+) -> StudyChoices:
     left, right = st.columns(2, gap="large")
     titles = {model.name: model_title(model) for model in models}
     with left:
@@ -207,8 +184,6 @@ def choose_settings(form: Draft, dataset: Dataset, models: list[Model]) -> Study
         help=f"The paper used {RECOMMENDED_MODEL}. The Home page can download it.",
         **form.field("model", models[0].name),
     )
-    with right:
-        held_out = choose_held_out(form, dataset)
     rules = usual_rules(dataset).but(weight=weight, targets=targets)
     usual = StudyChoices(model=model, split=held_out, rules=rules)
     with st.expander("Expert settings", key="expert settings"):
@@ -224,15 +199,21 @@ if not (models := available_models()):
     nothing_yet("No model is ready yet.", "Set up a model", "home")
 
 form = Draft("new study", dataset.id)
-concepts, wording = choose_concepts(form, tallies), st.container()
-choices = choose_settings(form, dataset, models).but(concepts=concepts)
+# The split comes before the question, as trying one fixes it.
+left, right = st.columns(2, gap="large")
+with left:
+    concepts = choose_concepts(form, tallies)
+with right:
+    held_out = choose_held_out(dataset)
+wording = st.container()
+choices = choose_settings(form, dataset, models, held_out).but(concepts=concepts)
 if not concepts:
     st.info("Choose at least one concept to see how long the study would take.")
     st.stop()
 stored = datasets.concepts(dataset.id)
 for name, tab in zip(concepts, wording.tabs([plain(readable(n)) for n in concepts]), strict=True):
     with tab:
-        edit_concept(dataset, stored[name], choices.model or models[0].name)
+        edit_concept(dataset, stored[name], choices)
 
 with explaining():
     with st.spinner("Trying the model on four invented notes"):

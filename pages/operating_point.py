@@ -1,7 +1,5 @@
 """Operating point: move the cut-off, edit the detector, or sweep the weight."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from pythia.detectors.checklist import MOST_QUESTIONS, Checklist
@@ -22,7 +20,7 @@ from pythia.ui.text import plain, presenting
 from pythia.ui.weight import weight_slider
 from pythia.workflows import tuning as tune
 from pythia.workflows.approvals.disclosure import Disclosure
-from pythia.workflows.tuning import Move, Slider, Tuning, Wording
+from pythia.workflows.tuning import Slider, Tuning, Wording
 
 TABS = ("Choose a point", "Edit the detector", "Weight sweep")
 OPEN_TAB = "operating point tab"
@@ -80,7 +78,7 @@ def explore(slider: Slider, key: str, busy: bool) -> None:
         next_step("Compare it on the validation notes", "compare")
     else:
         st.subheader("Notes that change sides")
-        show_moves(tune.moves(tuning, tuning.current, point), "the current detector")
+        show_moves(tuning, tuning.current, point, "the current detector")
         next_step("Compare the current detector, not this point", "compare")
 
 
@@ -132,9 +130,14 @@ def show_projection(tuning: Tuning, point: Trial) -> None:
 
 def offer_look(slider: Slider, weight: float, busy: bool) -> None:
     if slider.is_current(weight):
-        st.caption("This is the study's current detector. Compare shows its validation.")
+        st.caption("This is the study's current detector.")
     elif objection := slider.objection(weight):
         st.warning(objection)
+    elif not (slider.tuning.can_look or slider.tuning.comparators):
+        why = "It becomes the detector that a validation sample is drawn for. That takes no look."
+        if st.button("Use this point", type="primary", help=why, disabled=busy):
+            slider.request_look(weight)
+            st.rerun()
     elif not busy:
         with st.popover("Validate this point", type="primary"):
             looks = slider.tuning.looks
@@ -149,11 +152,13 @@ def offer_look(slider: Slider, weight: float, busy: bool) -> None:
                 st.rerun()
 
 
-def show_moves(moves: Sequence[Move], against: str) -> None:
+def show_moves(tuning: Tuning, before: Trial, after: Trial, against: str) -> None:
+    moves, unit = tune.moves(tuning, before, after), after.result.unit
     if not moves:
-        st.caption(f"Against {against}, no development note changes sides.")
+        st.caption(f"Against {against}, no development {unit} changes sides.")
         return
-    st.markdown(f"Against {against}: {wording.moves_text((m.before, m.after) for m in moves)}.")
+    told = wording.moves_text(((each.before, each.after) for each in moves), unit)
+    st.markdown(f"Against {against}: {told}.")
     if not presenting():
         st.dataframe(
             [each._asdict() for each in moves],
@@ -233,7 +238,7 @@ def show_edit(tuning: Tuning, parent: Trial, edited: Trial) -> None:
     st.dataframe([{"Detector": name} | outcome_row(t.result.counts) for name, t in pair.items()])
     st.caption(f"{wording.OPTIMISTIC} More so if these notes suggested the edit.")
     with st.expander("Notes that change sides"):
-        show_moves(tune.moves(tuning, parent, edited), "the one before")
+        show_moves(tuning, parent, edited, "the one before")
     choose_button(edited, "edited")
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 
 from pythia.errors import BadInput
 from pythia.notes.catalogue import catalogue, readable
+from pythia.notes.concept import Concept
 from pythia.notes.readers.choices import NO_COLUMN
 from pythia.notes.readers.formats import SUFFIXES
 from pythia.notes.readers.reader import Choices, Question, Source
@@ -126,21 +127,28 @@ def choose_detectors(feed: Screening | None) -> Callable[[], list[str]]:
 
 def draft_fields(feed: Screening | None) -> Callable[[], list[str]]:
     draft, (left, right) = Draft("screening question"), st.columns([1, 2], gap="medium")
+    own = {} if presenting() else detectors.own_concepts()
     name = left.selectbox(
         "Concept",
-        [each.name for each in catalogue()],
+        list(dict.fromkeys([*own, *(each.name for each in catalogue())])),
         None,
         placeholder="Choose one, or type your own",
         accept_new_options=True,
         **draft.field("concept", None),
     )
     terms_only = left.checkbox("By its terms alone, with no model", **draft.field("terms", False))
+    known = own.get(name or "") or Concept(name="")
     words = {
         "question": right.text_input(
-            "Your yes-or-no question (optional)", disabled=terms_only, **draft.field("question")
+            "Your yes-or-no question (optional)",
+            disabled=terms_only,
+            **draft.field("question", known.question),
         ),
         "definition": right.text_area(
-            "What counts (optional)", height=68, disabled=terms_only, **draft.field("definition")
+            "What counts (optional)",
+            height=68,
+            disabled=terms_only,
+            **draft.field("definition", known.definition),
         ),
     }
     joins = " It joins the feed's detectors, and reads its earlier notes too." if feed else ""

@@ -67,8 +67,13 @@ def run_study(
     method: Literal["weighted", "published"] = "weighted",
     question: str | None = None,
     definition: str | None = None,
+    least_notes: int | None = None,
+    targets: Mapping[str, float] | None = None,
     model: str | None = None,
     improver: str | None = None,
+    thinking: bool = False,
+    prompt_only: bool = False,
+    shortcuts: Literal["measured", "on", "off"] = "measured",
     max_rewrites: int = 7,
     split: str | None = None,
     seed: int | None = None,
@@ -78,11 +83,20 @@ def run_study(
     """Improve a detector for each concept (by default, all), validate it once, and wait."""
     wanted = _checked(
         concepts=(concepts,) if isinstance(concepts, str) else tuple(concepts),
-        rules={"method": method, "weight": weight, "max_rewrites": max_rewrites},
+        rules={
+            "method": method,
+            "weight": weight,
+            "max_rewrites": max_rewrites,
+            "targets": targets or {},
+        },
         question=question,
         definition=definition,
         model=model,
+        least_notes=least_notes,
         improver=improver,
+        thinking=thinking,
+        prompt_only=prompt_only,
+        shortcuts=shortcuts,
         split=split,
         seed=seed,
     )
@@ -119,11 +133,14 @@ def try_question(
     question: str | None = None,
     definition: str | None = None,
     model: str | None = None,
+    split: str | None = None,
     name: str = "DataFrame",
     choices: Choices = _GUESS,
 ) -> pd.DataFrame:
     """The model's answer on a few development notes, beside their labels. It takes no look."""
-    wanted = _checked(concepts=(concept,), question=question, definition=definition, model=model)
+    wanted = _checked(
+        concepts=(concept,), question=question, definition=definition, model=model, split=split
+    )
     reading = read_corpus([frame_source(notes)], choices)
     _warn(reading.remarks)
     return pd.DataFrame(tried_questions(import_corpus(reading.corpus, name).id, wanted))

@@ -28,6 +28,9 @@ def run(
     method: Annotated[Literal["weighted", "published"], typer.Option()] = "weighted",
     question: Annotated[str | None, typer.Option(help="Your yes-or-no question.")] = None,
     definition: Annotated[str | None, typer.Option(help="What counts, and what does not.")] = None,
+    least_notes: Annotated[
+        int | None, typer.Option(min=1, help="By patient: how many of their notes must show it.")
+    ] = None,
     try_it: Annotated[
         bool, typer.Option("--try", help="Only try the question on a few development notes.")
     ] = False,
@@ -95,6 +98,7 @@ def run(
         shortcuts=shortcuts,
         question=question,
         definition=definition,
+        least_notes=least_notes,
         improver=improver,
         thinking=thinking,
     )

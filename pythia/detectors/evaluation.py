@@ -42,7 +42,7 @@ class LabelledNotes:
         def weakness(place: int) -> tuple[int, float]:
             return _STRONGEST_FIRST.index(findings[place].call), -(findings[place].score or 0)
 
-        least = concept.least_notes if concept.unit == "patient" else 1
+        least = concept.notes_needed
         ranked = [sorted(unit, key=weakness)[:least] for unit in self.units(concept)]
         ids = tuple(self.notes[unit[-1]].id for unit in ranked)
         found = [findings[unit[-1]] if len(unit) == least else _TOO_FEW_NOTES for unit in ranked]

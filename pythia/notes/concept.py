@@ -20,6 +20,10 @@ class Concept(Value):
     # How many of a patient's notes must show it.
     least_notes: int = Field(default=1, ge=1)
 
+    @property
+    def notes_needed(self) -> int:
+        return self.least_notes if self.unit == "patient" else 1
+
     def charts(self, patient_of: Mapping[str, str | None]) -> dict[str, list[str]]:
         """The notes that share one label, under the first one's id: a patient's, or each alone."""
         members: dict[object, list[str]] = {}

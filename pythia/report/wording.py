@@ -118,6 +118,11 @@ def range_text(rate: Rate | Estimate) -> str:
     return f"{math.floor(100 * rate.low)}–{math.ceil(100 * rate.high)} %"
 
 
+def share_text(rate: Rate) -> str:
+    """The counts or, where they are of a sample by strata and would mislead, the rate."""
+    return f"{percent(rate.value)} (weighted)" if rate.weighted else counts_text(rate)
+
+
 def rate_text(rate: Rate) -> str:
     """Such as: 3 of 3 (100 %, 95 % CI 29–100 %)."""
     if rate.value is None:
@@ -244,10 +249,10 @@ def outcome_name(present: bool, call: Call) -> str:
     return "unanswered" if call is None else _OUTCOMES[present, call]
 
 
-def moves_text(moves: Iterable[tuple[str, str]]) -> str:
+def moves_text(moves: Iterable[tuple[str, str]], unit: Unit = "note") -> str:
     """Such as: 2 notes from missed to found, 1 note from cleared to false alarm."""
     return ", ".join(
-        f"{counted(number, 'note')} from {before} to {after}"
+        f"{counted(number, unit)} from {before} to {after}"
         for (before, after), number in Counter(moves).most_common()
     )
 

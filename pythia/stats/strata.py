@@ -77,6 +77,10 @@ class Weights(Value):
     heaviest_cleared: float
 
     @classmethod
+    def for_any_calls(cls, rows: Sequence[float]) -> Self:
+        return cls(rows=tuple(rows), heaviest_flagged=max(rows), heaviest_cleared=max(rows))
+
+    @classmethod
     def of(cls, strata: Sequence[Stratum], ids: Sequence[str], own: bool = True) -> Self:
         """For the labelled `ids`, which were all drawn and cover the strata.
 
@@ -96,7 +100,7 @@ class Weights(Value):
 
     def for_another(self) -> Self:
         """For other calls than made the strata, which may flag or clear a row in any of them."""
-        return self.but(heaviest_flagged=max(self.rows), heaviest_cleared=max(self.rows))
+        return self.for_any_calls(self.rows)
 
     def rate(
         self,

@@ -87,11 +87,11 @@ def verdict_of(evaluation: Evaluation, targets: Targets) -> Verdict:
     )
 
 
-def outcome_of(rates: Mapping[Metric, Rate], targets: Targets) -> Outcome:
-    """For rates that come without their notes, as another site's do: PPV is at its prevalence."""
-    cases, others = rates["sensitivity"], rates["specificity"]
-    there = targets.but(prevalence=cases.total / max(cases.total + others.total, 1))
-    return _worst(_outcomes(there, _estimates(there, cases, others, Rate.of(0, 0))).values())
+def outcome_of(rates: Mapping[Metric, Rate], ppv: Estimate | None, targets: Targets) -> Outcome:
+    """For rates that come without their notes, as another site's do."""
+    flags = Rate(hits=0, total=0, **(ppv.model_dump() if ppv else {}))
+    estimates = _estimates(targets, rates["sensitivity"], rates["specificity"], flags)
+    return _worst(_outcomes(targets, estimates).values())
 
 
 def would_settle(targets: Targets, foreseen: Foreseen) -> bool:

@@ -2,7 +2,6 @@
 
 import datetime
 import json
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 from pythia.errors import BadInput
@@ -145,13 +144,13 @@ def has_results(dataset_id: str, concept: str) -> bool:
 
 def label_reasons(
     dataset_id: str, concept: str, version: int | None, but_for: list[str]
-) -> Counter[str]:
-    """Why each label that stood at a version was given, passing over some reasons."""
+) -> dict[str, str]:
+    """By note: why the label that stood at a version was given, passing over some reasons."""
     query = """
-        SELECT coalesce(arg_max(why, version) FILTER (NOT list_contains($4, why)), '') FROM labels
-        WHERE dataset = $1 AND concept = $2 AND ($3::INTEGER IS NULL OR version <= $3)
+        SELECT note, coalesce(arg_max(why, version) FILTER (NOT list_contains($4, why)), '')
+        FROM labels WHERE dataset = $1 AND concept = $2 AND ($3::INTEGER IS NULL OR version <= $3)
         GROUP BY note HAVING arg_max_null(present, version) IS NOT NULL"""
-    return Counter(why for (why,) in rows(query, dataset_id, concept, version, but_for))
+    return dict(rows(query, dataset_id, concept, version, but_for))
 
 
 def labels_but_for(dataset_id: str, concept: str, why: str) -> dict[str, bool | None]:

@@ -37,6 +37,8 @@ class SiteResult(Value):
     other_builds: tuple[ShortId, ...] = Field(default=(), max_length=2)
     # Sensitivity and specificity, where the notes were drawn by strata and the counts mislead.
     weighted: tuple[Estimate, Estimate] | None = None
+    # Among that site's notes. None: nothing was flagged, or release 0.1.0 counted.
+    ppv: Estimate | None = None
 
     @classmethod
     def of(cls, rows: Evaluation, look: int, when: datetime.datetime, synthetic: bool) -> Self:
@@ -50,6 +52,7 @@ class SiteResult(Value):
             day=when.date(),
             synthetic=synthetic,
             weighted=(found, cleared) if rows.weights and found and cleared else None,
+            ppv=rows.rates.ppv.measured,
         )
 
     @model_validator(mode="after")
@@ -63,8 +66,9 @@ class SiteResult(Value):
         ):
             if not min(notes, 1) <= independent <= notes:
                 raise ValueError("the independent notes do not fit the counts")
-        if not all(0 <= each.low <= each.value <= each.high <= 1 for each in self.weighted or ()):
-            raise ValueError("the weighted rates are not rates")
+        estimates = filter(None, (*(self.weighted or ()), self.ppv))
+        if not all(0 <= each.low <= each.value <= each.high <= 1 for each in estimates):
+            raise ValueError("the rates are not rates")
         return self
 
     @property

@@ -2,14 +2,16 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator
 
+from pythia.notes.concept import Concept
 from pythia.notes.corpus import Partition
 from pythia.notes.split import RANDOM_KINDS, checked_kind
-from pythia.stats.strata import Stratum, cut
+from pythia.stats.evaluation import Unit
+from pythia.stats.strata import Stratum, covered, cut
 from pythia.store.database import insert, now, records, rows
 from pythia.values import Value
 
@@ -46,10 +48,16 @@ class ValidationSample(Value):
     # Each with all its members in the order of their lots, and how many are to be labelled.
     strata: tuple[Stratum, ...]
     goals: tuple[int, ...]
+    unit: Unit = "note"
 
     @property
     def drawn(self) -> list[Stratum]:
         return cut(self.strata, self.goals)
+
+    def counting(self, labelled: Collection[str]) -> list[str]:
+        """Those that were drawn; none until every stratum has a label."""
+        drawn = {chart for stratum in self.drawn for chart in stratum.drawn}
+        return [c for c in labelled if c in drawn] if covered(self.drawn, set(labelled)) else []
 
 
 class Unblinding(Value):
@@ -96,13 +104,14 @@ def add_sample(dataset_id: str, concept: str, sample: ValidationSample) -> None:
     insert("validation_samples", [row | {"sample": sample.model_dump_json(), "drawn_at": now()}])
 
 
-def sample(dataset_id: str, concept: str, split: Split) -> ValidationSample | None:
-    """The latest that was drawn on this split."""
+def sample(dataset_id: str, concept: Concept, split: Split) -> ValidationSample | None:
+    """The latest that was drawn on this split, and of this unit."""
     query = """
         SELECT sample FROM validation_samples
         WHERE dataset = ? AND concept = ? AND json(sample -> 'split') = json(?)
+            AND coalesce(sample ->> 'unit', 'note') = ?
         ORDER BY drawn_at DESC LIMIT 1"""
-    found = rows(query, dataset_id, concept, split.model_dump_json())
+    found = rows(query, dataset_id, concept.name, split.model_dump_json(), concept.unit)
     return ValidationSample.model_validate_json(found[0][0]) if found else None
 
 

@@ -6,6 +6,7 @@ from pythia.detectors.checklist import Checklist
 from pythia.detectors.scorer import Source
 from pythia.errors import BadInput
 from pythia.models.messages import Model
+from pythia.notes.concept import Concept
 from pythia.optimize.search import Rules
 from pythia.store.database import insert, new_id, now, rows
 from pythia.store.splits import Split
@@ -26,6 +27,10 @@ class Plan(Value):
     @property
     def concepts(self) -> list[str]:
         return [seed.concept.name for seed in self.seeds]
+
+    def concept(self, name: str) -> Concept:
+        """As the clinician gave it, without any term that the loop has added."""
+        return self.seeds[self.concepts.index(name)].concept
 
     @property
     def model(self) -> Model | None:

@@ -21,6 +21,14 @@ def save(dataset_id: str, subject: str, new: Sequence[Trial], run: str = MAIN) -
         insert("trials", [key | {"number": t.number, "trial": t.model_dump_json()} for t in new])
 
 
+def prefer(dataset_id: str, subject: str, trial: Trial) -> None:
+    """Make it the history's `chosen`."""
+    with transaction():
+        known = history(subject, trial.detector.concept.name)
+        chosen = trial.but(preference=known.chosen.preference + 1)
+        save(dataset_id, subject, [chosen, *known.trials[trial.number + 1 :]])
+
+
 def history(subject: str, concept: str) -> History:
     return histories(subject, concept, only=MAIN).get(MAIN, History())
 

@@ -33,7 +33,8 @@ def wrong_label_form(study: Study, concept: str, note_id: str) -> None:
         if status.change_unblinds:
             st.warning(UNBLINDING_WARNING)
         why = st.text_input("Why?", help="Kept with the label, with your name and the time.")
-        if st.form_submit_button(f"Change the label to {LABEL_WORDS[wanted]}"):
+        whose = "patient's " * (study.plan.concept(concept).unit == "patient")
+        if st.form_submit_button(f"Change the {whose}label to {LABEL_WORDS[wanted]}"):
             with explaining():
                 correct_label(study, concept, note_id, wanted, why)
                 st.rerun()

@@ -64,7 +64,7 @@ class Ledger:
                 {chart: given[chart] for chart in charts if chart in given},
                 {chart: partitions[chart] for chart in charts},
                 [each for each in reviews.reviews(dataset_id, name) if each.note in charts],
-                splits.sample(dataset_id, name, current_split(dataset_id)),
+                splits.sample(dataset_id, concept, current_split(dataset_id)),
             )
 
     def on(self, partition: Partition) -> list[str]:

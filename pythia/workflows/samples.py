@@ -94,7 +94,11 @@ class DrawSample(_ForConcept):
             goals = strata.first_goals(whole, ledger.labels)
             detectors.add_detectors([now.detector])
             sample = ValidationSample(
-                split=split, detector=now.detector.id, strata=whole, goals=goals
+                split=split,
+                detector=now.detector.id,
+                strata=whole,
+                goals=goals,
+                unit=ledger.concept.unit,
             )
             _store(dataset, self.concept, sample)
 
@@ -121,8 +125,8 @@ class ValidateLabelled(_ForConcept):
             entry = Entry(look.trial, methods)
         else:
             history = trials.history(study.id, self.concept)
-            [task] = prepared(run.client, [data.task(history.best.detector)])
-            entry = loop.entry(task, history.best, history.start)
+            [task] = prepared(run.client, [data.task(history.chosen.detector)])
+            entry = loop.entry(task, history.chosen, history.start)
         validate(run, study, data, [entry])
 
 
@@ -141,9 +145,7 @@ class Evidence:
         for study in known:
             plan = study.plan
             if (plan.dataset, plan.split) == (dataset_id, split) and name in plan.concepts:
-                same_unit = (
-                    plan.seeds[plan.concepts.index(name)].concept.unit == ledger.concept.unit
-                )
+                same_unit = plan.concept(name).unit == ledger.concept.unit
                 if same_unit and all(j.state is State.DONE for j in loop.RunStudy.jobs(study.id)):
                     return cls(study, ledger)
         return None
@@ -155,7 +157,7 @@ class Evidence:
     @cached_property
     def detector(self) -> Checklist:
         history = trials.history(self.study.id, self.ledger.concept.name)
-        return (history.trials[self.look.trial] if self.look else history.best).detector
+        return (history.trials[self.look.trial] if self.look else history.chosen).detector
 
     @property
     def job(self) -> Job | None:
@@ -166,9 +168,11 @@ class Evidence:
 
     @property
     def can_draw(self) -> bool:
-        ledger = self.ledger
-        is_drawn = ledger.sample and ledger.sample.detector == self.detector.id
-        return not is_drawn and not ledger.labels.keys() >= set(ledger.on(Partition.VALIDATION))
+        """Also where notes have been added since the last draw, as they are in no stratum."""
+        sample, pool = self.ledger.sample, set(self.ledger.on(Partition.VALIDATION))
+        is_own = sample and sample.detector == self.detector.id
+        stratified = sum(each.size for each in self._sample.strata) if is_own else 0
+        return stratified < len(pool) and not self.ledger.labels.keys() >= pool
 
     @property
     def can_validate(self) -> bool:
@@ -191,7 +195,7 @@ class Evidence:
     def draw_further(self) -> None:
         dataset, name = self.study.plan.dataset, self.ledger.concept.name
         with transaction():
-            if splits.sample(dataset, name, self._sample.split) == self._sample:
+            if splits.sample(dataset, self.ledger.concept, self._sample.split) == self._sample:
                 _store(dataset, name, self._sample.but(goals=self._further_goals[0]))
 
     def validate(self) -> None:

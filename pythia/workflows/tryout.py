@@ -14,11 +14,17 @@ from pythia.notes.corpus import Note, Partition
 from pythia.notes.readers.cells import visible
 from pythia.store import datasets, labels, splits
 from pythia.store.database import transaction
-from pythia.workflows.datasets.split import current_split, fix_partitions, partitions_of
+from pythia.workflows.datasets.concepts import add_concept
+from pythia.workflows.datasets.split import (
+    current_split,
+    fix_partitions,
+    partitions_of,
+    would_unblind,
+)
 from pythia.workflows.jobs.queue import ahead
 from pythia.workflows.models import model_client, ready_model
 from pythia.workflows.studies.loop import as_it_runs_here
-from pythia.workflows.studies.plan import StudyChoices, chosen_concepts
+from pythia.workflows.studies.plan import StudyChoices, chosen_concepts, split_for
 
 # The page waits for the answer, so this is no place for a whole chart.
 _LONGEST = 100_000
@@ -50,10 +56,14 @@ def try_note(detector: Checklist, text: str) -> Tried:
     return _tried(detector, [Note("pasted", visible(text))], {}, "")[0]
 
 
-def try_question(dataset_id: str, concept: Concept, model: str | None = None) -> list[Tried]:
-    """On development notes, present and absent in turn, where labelled. It takes no look."""
+def try_question(dataset_id: str, concept: Concept, choices: StudyChoices) -> list[Tried]:
+    """On development notes, present and absent in turn, where labelled. It takes no look.
+
+    It fixes the chosen split, but never replaces one: that would be an unblinding.
+    """
     with transaction():
-        split = current_split(dataset_id)
+        split = split_for(dataset_id, choices)
+        split = current_split(dataset_id) if would_unblind(dataset_id, split) else split
         fix_partitions(dataset_id, split, [concept.name])
         partitions = partitions_of(splits.partitions(dataset_id, split), concept.name)
         given = labels.concept_labels(dataset_id, concept.name)
@@ -65,18 +75,20 @@ def try_question(dataset_id: str, concept: Concept, model: str | None = None) ->
     chosen = [*filter(None, chain(*zip_longest(*kinds))), *(n for n in ids if n not in given)][
         :_FEW
     ]
-    ready = ready_model(model)
+    ready = ready_model(choices.model)
     detector = draft(concept, ready.model, ready.probe.harness)
     return _tried(detector, datasets.notes(dataset_id, only=chosen), given, dataset_id)
 
 
 def tried_questions(dataset_id: str, choices: StudyChoices) -> list[dict[str, object]]:
     """As plain data, for the command line and the Python API."""
+    for name in () if datasets.concepts(dataset_id) else choices.concepts:
+        add_concept(dataset_id, name)
     return [
         {"concept": name, "note_id": each.note.id, "label": _LABELS[each.label]}
         | {"result": each.finding.result, "score": each.finding.score}
         for name, concept in chosen_concepts(dataset_id, choices).items()
-        for each in try_question(dataset_id, concept, choices.model)
+        for each in try_question(dataset_id, concept, choices)
     ]
 
 

@@ -14,6 +14,7 @@ from pydantic import Field
 from pythia.detectors.checklist import MOST_QUESTIONS, Checklist, Question
 from pythia.detectors.scorer import Source
 from pythia.errors import BadInput
+from pythia.notes.corpus import Partition
 from pythia.optimize.search import run_search
 from pythia.optimize.specialist import Task, prepared, refitted
 from pythia.optimize.trial import History, Trial
@@ -80,7 +81,7 @@ class Tuning:
             data = StudyData.of(study.plan, concept)
             looks = len(validations.looks(study.plan.dataset, concept))
         history = runs.pop(trials.MAIN)
-        current = history.trials[look.trial] if look else history.best
+        current = history.trials[look.trial] if look else history.chosen
         results = look.results.items() if look else ()
         swept = {float(name): each.best for name, each in runs.items() if each.halted}
         return cls(
@@ -135,6 +136,10 @@ class Tuning:
         if name not in self.candidates:
             raise BadInput("That detector is not one of this concept's. Reload the page.")
         return self.candidates[name]
+
+    @cached_property
+    def can_look(self) -> bool:
+        return bool(self.data.labelled(Partition.VALIDATION, self.concept).notes)
 
     def latest_job(self, kind: type[Order]) -> Job | None:
         return kind.latest(self.study.id, lambda order: order.concept == self.concept)
@@ -207,7 +212,8 @@ class Slider:
     def is_current(self, weight: float) -> bool:
         """Then a look could tell nothing new."""
         same = self.trial.at(weight).detector == self.tuning.current.detector
-        return same and bool(self.tuning.comparators) and not self.trial.detector.outdated
+        is_settled = bool(self.tuning.comparators) or not self.tuning.can_look
+        return same and is_settled and not self.trial.detector.outdated
 
     def objection(self, weight: float) -> str | None:
         """Why the point is not worth a look at the validation notes."""
@@ -238,7 +244,7 @@ def curve_of(trial: Trial) -> dict[float, Counts]:
 
 
 class ValidatePoint(Order):
-    """Make a chosen point the study's detector, at the price of another look."""
+    """Make a chosen point the study's detector, at the price of a look if there are labels."""
 
     KIND, TITLE = "look", "Validation"
 
@@ -272,7 +278,13 @@ class ValidatePoint(Order):
             task, point = loop.renewed(run, tuning.data, point)
         else:
             [task] = prepared(run.client, [tuning.data.task(point.detector)])
-        validate(run, study, tuning.data, [loop.entry(task, loop.kept(study, point))])
+        point = loop.kept(study, point)
+        if tuning.can_look:
+            validate(run, study, tuning.data, [loop.entry(task, point)])
+        elif tuning.comparators:
+            raise BadInput("Finish labelling the validation sample, then resume.")
+        else:
+            trials.prefer(study.plan.dataset, study.id, point)
 
 
 class Wording(Value):

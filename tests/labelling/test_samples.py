@@ -3,14 +3,17 @@
 import pytest
 
 from pythia.notes.corpus import Corpus, Note, Partition
+from pythia.notes.readers.reader import Source, read_corpus
 from pythia.stats.verdict import Outcome, verdict_of
 from pythia.store import datasets, labels, splits, validations
 from pythia.store.reviews import Stage
 from pythia.workflows.corrections import change_label
-from pythia.workflows.datasets.imports import import_corpus
+from pythia.workflows.datasets.concepts import define_concept, label_origins
+from pythia.workflows.datasets.imports import add_to_dataset, import_corpus
 from pythia.workflows.datasets.split import fix_current_sides
 from pythia.workflows.review import Ledger, Sitting
 from pythia.workflows.samples import Evidence
+from pythia.workflows.sites.validation import _representative
 from pythia.workflows.studies.data import StudyData
 from tests.support.clinic import run_queued_jobs, run_study
 from tests.support.pages import labelled, open_app
@@ -103,3 +106,71 @@ def test_patients_are_drawn_whole_and_earlier_labels_stand_for_themselves():
     rows = dict(zip(look.validation.note_ids, look.validation.weights.rows, strict=True))
     assert look.validation.unit == "patient" and sum(rows.values()) == pytest.approx(len(held_out))
     assert [rows[n] for n in Ledger.of(dataset.id, "cough").charts[earlier] if n in rows] == [1]
+
+
+@pytest.fixture
+def unvalidated():
+    dataset = clinic(400)
+    label_all(dataset, Stage.DEVELOPMENT)
+    run_study(dataset.id, max_rewrites=0)
+    return dataset
+
+
+def draw_and_label(dataset):
+    evidence(dataset).draw()
+    run_queued_jobs()
+    return label_all(dataset, Stage.VALIDATION)
+
+
+def test_a_point_chosen_before_any_label_is_the_one_that_is_validated(unvalidated):
+    app = open_app("operating_point")
+    app.slider[0].set_value(0.8).run()
+    press(app, "Use this point")
+    assert evidence(unvalidated).detector.weight == 0.8
+    draw_and_label(unvalidated)
+    evidence(unvalidated).validate()
+    run_queued_jobs()
+    [look] = validations.looks(unvalidated.id, "cough")
+    assert look.detector.id == Ledger.of(unvalidated.id, "cough").sample.detector
+    assert look.detector.weight == 0.8
+    assert "(weighted)" in str([each.value for each in open_app("compare").markdown])
+    version, later = evidence(unvalidated).study.plan.label_version, look.validation.note_ids
+    assert sum(label_origins(unvalidated.id, "cough", version, later).values()) == 300 + len(later)
+
+
+def test_a_sample_is_drawn_again_for_added_notes_and_is_of_one_unit(unvalidated, tmp_path):
+    draw_and_label(unvalidated)
+    assert not evidence(unvalidated).can_draw
+    rows = "".join(f"N{n},P{n},Visit {n}. Sleeps well.\n" for n in range(500, 540))
+    (file := tmp_path / "more.csv").write_text(f"note_id,patient_id,text\n{rows}")
+    add_to_dataset(unvalidated.id, read_corpus([Source.at(file)]))
+    assert draw_and_label(unvalidated)
+    assert sum(each.size for each in Ledger.of(unvalidated.id, "cough").sample.strata) == 110
+    define_concept(unvalidated.id, "cough", unit="patient")
+    assert Ledger.of(unvalidated.id, "cough").sample is None
+
+
+def test_another_sites_detector_is_judged_on_the_sample_with_its_weights(unvalidated):
+    drawn = draw_and_label(unvalidated)
+    part = _representative(unvalidated.id, "cough", labels.concept_labels(unvalidated.id, "cough"))
+    assert len(part.notes) == drawn and sum(part.weights.rows) == pytest.approx(100)
+
+
+def test_a_patient_has_no_label_while_unlabelled_notes_could_change_it():
+    dataset, given = clinic(40, per_patient=2), {"N000": True, "N002": False}
+    labels.add_labels(dataset.id, {"cough": given}, "someone", "")
+    define_concept(dataset.id, "cough", unit="patient")
+    assert labels.concept_labels(dataset.id, "cough") == {"N000": True, "N001": True}
+    define_concept(dataset.id, "cough", least_notes=2)
+    assert labels.concept_labels(dataset.id, "cough") == {"N002": False, "N003": False}
+    define_concept(dataset.id, "cough", unit="note")
+    assert labels.concept_labels(dataset.id, "cough") == given
+
+
+def test_a_change_of_unit_that_changes_a_scored_label_is_an_unblinding():
+    dataset = clinic(400, per_patient=2)
+    label_all(dataset, Stage.DEVELOPMENT), label_all(dataset, Stage.VALIDATION)
+    labels.add_labels(dataset.id, {"cough": {f"N{n:03}": True for n in range(0, 400, 4)}}, "", "")
+    run_study(dataset.id, max_rewrites=0)
+    define_concept(dataset.id, "cough", unit="patient")
+    assert splits.unblindings(dataset.id, "cough")

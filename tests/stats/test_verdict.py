@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from pythia.stats.comparison import best_choice
 from pythia.stats.evaluation import BERT, LEXICON, PYTHIA
 from pythia.stats.strata import Weights
-from pythia.stats.verdict import Outcome, Outlook, Targets, verdict_of
+from pythia.stats.verdict import Outcome, Outlook, Targets, outcome_of, verdict_of
+from pythia.store.database import now
+from pythia.store.sites import SiteResult
 from tests.support.results import counted_sample, result_of
 
 
@@ -113,3 +115,13 @@ def test_a_sample_drawn_by_strata_is_judged_by_its_weights():
     weighted = verdict_of(sample.but(weights=weights), Targets())
     assert weighted.outcome is not Outcome.MEETS
     assert weighted.sensitivity.value == pytest.approx(40 / 140)
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.02])
+def test_counts_sent_between_sites_get_the_verdict_of_their_notes(prevalence):
+    rows = counted_sample(100, 100, pythia=(95, 95))[PYTHIA]
+    sent, targets = SiteResult.of(rows, 1, now(), False), Targets(ppv=0.7, prevalence=prevalence)
+    expected = Outcome.FALLS_SHORT if prevalence else Outcome.MEETS
+    assert (
+        outcome_of(sent.rates, sent.ppv, targets) is verdict_of(rows, targets).outcome is expected
+    )

@@ -59,7 +59,7 @@ class CrossValidation:
         self._recipe = recipe or recipe_for(encoder)
         tokenizer, notes = load_tokenizer(encoder), development.notes
         self._windows = {note.id: cut_windows(tokenizer, note.text) for note in notes}
-        self._least = concept.least_notes if concept.unit == "patient" else 1
+        self._least = concept.notes_needed
         units = (unit for unit in development.units(concept) if len(unit) >= self._least)
         self._units = [[notes[place].id for place in unit] for unit in units]
         self._spans: dict[str, list[Extent]] = defaultdict(list)

@@ -89,10 +89,11 @@ class Chapter:
     @property
     def agreement(self) -> str | None:
         pairs, kappa = self.second_review, cohens_kappa(self.second_review)
-        if not pairs.total:
+        if not (decided := pairs.total - pairs.unanswered):
             return None
+        unsure = f", and were unsure of {pairs.unanswered:,} more" * bool(pairs.unanswered)
         beyond = "" if kappa is None else f" (Cohen’s kappa {kappa:.2f})"
-        return f"agreed on {pairs.tp + pairs.tn:,} of {pairs.total:,}{beyond}"
+        return f"agreed on {pairs.tp + pairs.tn:,} of {decided:,}{beyond}{unsure}"
 
 
 @dataclass(frozen=True)

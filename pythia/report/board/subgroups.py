@@ -8,12 +8,14 @@ breakdown is shown whole or not at all.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 from pythia.notes.corpus import Note
 from pythia.stats.counts import Call
 from pythia.stats.evaluation import Evaluation
 from pythia.stats.rates import Rates
+from pythia.stats.strata import Weights
 
 # The fewest patients behind any count of notes with, or without, a concept.
 SMALLEST_CELL = 11
@@ -26,6 +28,7 @@ class _Answer(NamedTuple):
     patient: int
     present: bool
     call: Call
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ def subgroup_tables(
 
 
 def _answers(rows: Evaluation) -> list[_Answer]:
-    return list(map(_Answer, rows.note_ids, rows.clusters, rows.truth, rows.calls))
+    weights = rows.weights.rows if rows.weights else repeat(1.0)
+    return list(map(_Answer, rows.note_ids, rows.clusters, rows.truth, rows.calls, weights))
 
 
 def _merge_small_groups(group_of: Mapping[str, str], patients: Mapping[str, int]) -> dict[str, str]:
@@ -100,5 +104,7 @@ def _by_group(answers: Sequence[_Answer], group_of: Mapping[str, str]) -> dict[s
 
 
 def _rates(answers: Sequence[_Answer]) -> Rates:
-    _, patients, truth, calls = zip(*answers, strict=True)
-    return Rates(truth, calls, patients)
+    _, patients, truth, calls, weights = zip(*answers, strict=True)
+    return Rates(
+        truth, calls, patients, Weights.for_any_calls(weights) if max(weights) > 1 else None
+    )

@@ -63,10 +63,12 @@ def write_report(study_id: str, file: Path, detectors: Collection[str] = ()) -> 
 
 def _chapter(study: Study, concept: str, named: Collection[str], guard: Disclosure) -> Chapter:
     dataset = study.plan.dataset
-    origins = label_origins(dataset, concept, study.plan.label_version)
     unblindings = splits.unblindings(dataset, concept)
     dossiers = _reported(list(dossiers_of(study, concept, guard).values()), named)
-    history = trials.history(study.id, concept)
+    history, ledger = trials.history(study.id, concept), Ledger.of(dataset, concept)
+    rows = {row for each in dossiers for row in each.validation.note_ids}
+    scored = {note for ids in ledger.charts.values() if not rows.isdisjoint(ids) for note in ids}
+    origins = label_origins(dataset, concept, study.plan.label_version, later=scored)
     return Chapter(
         dossiers=dossiers,
         steps=_steps(history, dossiers, guard),
@@ -74,7 +76,7 @@ def _chapter(study: Study, concept: str, named: Collection[str], guard: Disclosu
         looks=validations.looks(dataset, concept),
         unblindings=[each.but(reason=guard.remark(each.reason)) for each in unblindings],
         origins={guard.stated(origin): count for origin, count in origins.items()},
-        second_review=Ledger.of(dataset, concept).paired(),
+        second_review=ledger.paired(),
     )
 
 

@@ -3,16 +3,18 @@
 A study keeps the concept that it ran with.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Literal
 
 from pythia.errors import BadInput
 from pythia.notes.catalogue import concept_for
 from pythia.notes.concept import Concept
 from pythia.notes.readers import names
-from pythia.store import audit, datasets, labels, studies
+from pythia.store import audit, datasets, labels, studies, validations
 from pythia.store.database import transaction
+from pythia.workflows.datasets.split import unblind
 from pythia.workflows.people import current_person
 
 # Reasons that are stored with labels.
@@ -88,11 +90,17 @@ def remove_concept(dataset_id: str, name: str) -> None:
         audit.record(current_person(), "concept removed", dataset_id, name)
 
 
-def label_origins(dataset_id: str, concept: str, version: int | None = None) -> dict[str, int]:
-    """How many notes' labels came from where, most first; by default, as they stand now."""
+def label_origins(
+    dataset_id: str, concept: str, version: int | None = None, later: Collection[str] = ()
+) -> dict[str, int]:
+    """How many notes' labels came from where, most first; by default, as they stand now.
+
+    The notes in `later` count even if they got their label after that version.
+    """
     found: Counter[str] = Counter()
-    reasons = datasets.label_reasons(dataset_id, concept, version, but_for=[_SHARED, _RESTORED])
-    for why, count in reasons.items():
+    reasons = partial(datasets.label_reasons, dataset_id, concept, but_for=[_SHARED, _RESTORED])
+    since = {note: why for note, why in reasons(None).items() if note in later} if later else {}
+    for why, count in Counter((since | reasons(version)).values()).items():
         # A reviewer's reason is free text, and may quote a note.
         imported = why == IMPORTED or why.startswith(f"{IMPORTED} from ")
         found[why if imported else "given or corrected in Pythia" if why else _SHARED] += count
@@ -106,17 +114,18 @@ def share_within_patients(dataset_id: str) -> None:
             _share(dataset_id, concept)
 
 
-def _share(dataset_id: str, concept: Concept) -> None:
-    """Where a patient's notes differ, they are a case if enough of them are."""
+def _share(dataset_id: str, concept: Concept, unread_count: bool = False) -> None:
+    """Where a patient's notes differ, they are a case if enough of them are.
+
+    With `unread_count`, a patient has no label while their unlabelled notes could change it.
+    """
     given = labels.concept_labels(dataset_id, concept.name)
-    notes_of = defaultdict(list)
-    for note, patient in datasets.patients(dataset_id).items():
-        if patient:
-            notes_of[patient].append(note)
-    changes: dict[str, bool] = {}
-    for notes in notes_of.values():
+    changes: dict[str, bool | None] = {}
+    for notes in concept.charts(datasets.patients(dataset_id)).values():
         if known := [given[note] for note in notes if note in given]:
-            label = all(known) or sum(known) >= concept.least_notes
+            unread, short = len(notes) - len(known), concept.least_notes - sum(known)
+            is_open = unread_count and 0 < short <= unread
+            label = None if is_open else all(known) or short <= 0
             changes |= {note: label for note in notes if given.get(note) != label}
     labels.add_labels(dataset_id, {concept.name: changes}, current_person(), _SHARED)
 
@@ -127,10 +136,17 @@ def _relabel(dataset_id: str, concept: Concept) -> None:
         raise BadInput(
             "These notes have no patient ids. Add a table of note and patient ids first."
         )
+    before = labels.concept_labels(dataset_id, concept.name)
     own = datasets.labels_but_for(dataset_id, concept.name, _SHARED)
     labels.add_labels(dataset_id, {concept.name: own}, current_person(), _RESTORED)
     if concept.unit == "patient":
-        _share(dataset_id, concept)
+        _share(dataset_id, concept, unread_count=True)
+    after, looks = (
+        labels.concept_labels(dataset_id, concept.name),
+        validations.looks(dataset_id, concept.name),
+    )
+    if any(before.get(n) != after.get(n) for look in looks for n in look.validation.note_ids):
+        unblind(dataset_id, concept.name, "Scored labels changed with what a label is about.")
 
 
 def _tidy_name(name: str) -> str:

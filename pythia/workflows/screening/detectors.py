@@ -7,6 +7,7 @@ from pythia.detectors.checklist import draft
 from pythia.detectors.registry import AnyDetector
 from pythia.errors import BadInput
 from pythia.notes.catalogue import concept_for, readable
+from pythia.notes.concept import Concept
 from pythia.store import datasets, detectors, studies, validations
 from pythia.store.approvals import Status
 from pythia.store.database import transaction
@@ -52,6 +53,17 @@ def draft_detector(
         made = draft(concept, probe.model, probe.harness)
     detectors.add_detectors([made])
     return made
+
+
+def own_concepts() -> dict[str, Concept]:
+    """Those that someone has put in their own words, for a draft to start from."""
+    with transaction():
+        stored = [c for d in datasets.all_datasets() for c in datasets.concepts(d.id).values()]
+    return {
+        each.name: each
+        for each in reversed(stored)
+        if each.question or each.definition != concept_for(each.name).definition
+    }
 
 
 def usable(references: Iterable[str]) -> tuple[dict[str, AnyDetector], dict[str, Status]]:

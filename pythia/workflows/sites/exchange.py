@@ -39,7 +39,7 @@ class SiteLine:
 
     @property
     def verdict(self) -> str:
-        return OUTCOME_NAMES[outcome_of(self.result.rates, self.targets)]
+        return OUTCOME_NAMES[outcome_of(self.result.rates, self.result.ppv, self.targets)]
 
     @property
     def cautions(self) -> str:

@@ -14,16 +14,19 @@ from pythia.models import embedder
 from pythia.models.messages import Model
 from pythia.models.servers import connect
 from pythia.notes.catalogue import readable
-from pythia.notes.corpus import Labels
+from pythia.notes.corpus import Labels, Partition
 from pythia.notes.split import clusters
 from pythia.report.board.description import models_of
+from pythia.stats.strata import Weights
 from pythia.store import audit, datasets, labels, sites
 from pythia.store.database import now, transaction
 from pythia.store.jobs import Job
 from pythia.store.sites import LONGEST_SITE_NAME, Portable, SharedDetector, SiteReport, SiteResult
+from pythia.workflows.datasets.split import stored_sides
 from pythia.workflows.jobs import queue
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.people import current_person
+from pythia.workflows.review import Ledger
 from pythia.workflows.sites import files
 from pythia.workflows.sites.exchange import THIS_SITE, received_detector, unusable
 from pythia.workflows.sites.fingerprint import resembles
@@ -47,11 +50,9 @@ class ValidateReceived(queue.Task):
     def run(self, run: JobRun) -> None:
         with transaction():
             shared, dataset = received_detector(run.job.subject), datasets.dataset(run.job.owner)
-            given = self.labels(dataset.id)
-            notes = datasets.notes(dataset.id, only=given)
+            part = _representative(dataset.id, self.concept, self.labels(dataset.id))
         _require_runnable(shared)
         run.begin("Validating another site's detector")
-        part = LabelledNotes(tuple(notes), given, clusters(notes))
         [evaluation] = evaluate(run.client, [(self.detector, part)], run.focus)
         pairs = zip(models_of(self.detector), models_of(shared.detector), strict=True)
         builds = tuple(ours.digest[:12] for ours, theirs in pairs if not ours.same_build(theirs))
@@ -61,7 +62,7 @@ class ValidateReceived(queue.Task):
                 return  # the worker was killed just after storing it
             result = SiteResult.of(evaluation, len(earlier) + 1, now(), dataset.synthetic)
             sites.add_site_result(run.job, self.concept, result.but(other_builds=builds))
-            detail = f"look {result.look}, imported detector {shared.id}, all labelled notes"
+            detail = f"look {result.look}, imported detector {shared.id}"
             audit.record(current_person(), "site validation look", dataset.id, self.concept, detail)
 
 
@@ -137,6 +138,24 @@ def counts_file(shared: SharedDetector, result: SiteResult, site: str) -> bytes:
     )
 
 
+def _representative(dataset_id: str, name: str, given: Labels) -> LabelledNotes:
+    """All the labelled notes or, where labels were drawn by score, that sample with its weights."""
+    ledger = Ledger.of(dataset_id, name)
+    if stored_sides(dataset_id) and not ledger.on(Partition.DEVELOPMENT):
+        raise BadInput(
+            "These notes are a review sample, chosen by a detector's calls, so they would give "
+            "wrong rates. Monitor weighs them. Choose other notes."
+        )
+    rows, weights = [chart for chart in ledger.charts if chart in given], None
+    if ledger.sample and len(rows) < len(ledger.charts):
+        if not (rows := ledger.sample.counting(rows)):
+            raise BadInput("Finish labelling the validation sample of these notes first.")
+        weights = Weights.of(ledger.sample.drawn, rows, own=False)
+    given = {note: given[chart] for chart in rows for note in ledger.charts[chart]}
+    notes = datasets.notes(dataset_id, only=given)
+    return LabelledNotes(tuple(notes), given, clusters(notes), weights)
+
+
 def _require_runnable(shared: SharedDetector) -> None:
     if shared.detector.outdated:
         raise BadInput(f"Detector {shared.id} cannot be validated. {unusable(shared)}")
@@ -161,6 +180,7 @@ def _usable_concept(shared: SharedDetector, dataset_id: str, concept: str | None
             f"The detector is judged by {theirs}, but your labels for {chosen!r} are by {ours}. "
             f"Choose labels by {theirs}."
         )
+    _representative(dataset_id, chosen, given[chosen])  # refused now, and not by the worker
     return chosen
 
 

@@ -67,7 +67,7 @@ class TrainBert(Task):
         from pythia.detectors.bert.network import device_name
 
         plan, name, workdir = data.plan, look.concept, home() / "bert" / run.job.id
-        concept = plan.seeds[plan.concepts.index(name)].concept
+        concept = plan.concept(name)
         development, held_out = data.labelled(Partition.DEVELOPMENT, name), data.judged_in(look)
         trained = CrossValidation(
             encoder, concept, development, datasets.spans(plan.dataset, name)

@@ -11,7 +11,7 @@ from pythia.notes.patient_text import PatientText
 from pythia.notes.split import clusters, folds
 from pythia.optimize.edits import patient_text_check
 from pythia.optimize.specialist import Task
-from pythia.stats.strata import Weights, covered
+from pythia.stats.strata import Weights
 from pythia.store import datasets, labels, splits
 from pythia.store.database import transaction
 from pythia.store.splits import Partitions
@@ -82,13 +82,14 @@ class StudyData:
         if not given.keys() >= charts.keys():
             with transaction():
                 given = labels.concept_labels(self.plan.dataset, concept) | given
-                sample = splits.sample(self.plan.dataset, concept, self.plan.split)
+                sample = splits.sample(
+                    self.plan.dataset, self.plan.concept(concept), self.plan.split
+                )
         rows = [chart for chart in charts if chart in given]
         if len(rows) == len(charts):
             sample = None
         elif sample:
-            drawn = {chart for stratum in sample.drawn for chart in stratum.drawn}
-            rows = [chart for chart in rows if chart in drawn] * covered(sample.drawn, given)
+            rows = sample.counting(rows)
         elif len({given[chart] for chart in rows}) < 2:
             rows = []
         part = self._part({name: given[chart] for chart in rows for name in charts[chart]})
@@ -97,10 +98,7 @@ class StudyData:
         return part
 
     def _charts(self, name: str) -> dict[str, list[str]]:
-        concept, partitions = (
-            self.plan.seeds[self.plan.concepts.index(name)].concept,
-            partitions_of(self.partitions, name),
-        )
+        concept, partitions = self.plan.concept(name), partitions_of(self.partitions, name)
         held_out = (note for note in self.notes if partitions[note.id] is Partition.VALIDATION)
         return concept.charts({note.id: note.patient for note in held_out})
 

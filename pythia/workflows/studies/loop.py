@@ -95,7 +95,7 @@ def renewed(run: JobRun, data: StudyData, trial: Trial) -> tuple[Task, Trial]:
 
 def by_person(parent: Trial, trial: Trial, changes: Sequence[str]) -> Trial:
     edit = Edit(text=" · ".join(changes) or "Fit the score again", author="person")
-    blank = {"round": None, "decision": None, "reason": "", "remarks": ()}
+    blank = {"round": None, "decision": None, "reason": "", "remarks": (), "preference": 0}
     return trial.but(parent=parent.number, edit=edit, outcome=Outcome.SCORED, **blank)
 
 

@@ -41,6 +41,10 @@ class Mistake:
         return self.trial.result.scores[self.row]
 
     @property
+    def by_patient(self) -> bool:
+        return self.trial.result.unit == "patient" and bool(self.note.patient)
+
+    @property
     def features(self) -> Features:
         return self.trial.features[self.note.id]
 
@@ -79,6 +83,14 @@ def mistakes_of(study: Study, history: History, trial: Trial) -> list[Mistake]:
     )
     order = (MISSED, FALSE_ALARM, UNANSWERED)
     return sorted(found, key=lambda each: (order.index(each.kind), each.cause, each.note.id))
+
+
+def other_notes(study: Study, mistake: Mistake) -> list[tuple[Note, list[Extent]]]:
+    """Those of the same patient that the study read, each with its terms."""
+    dataset, terms = study.plan.dataset, mistake.trial.detector.concept.terms
+    theirs = {n for n, who in datasets.patients(dataset).items() if who == mistake.note.patient}
+    notes = datasets.notes(dataset, only=theirs & mistake.trial.features.keys() - {mistake.note.id})
+    return [(note, find_terms(note.text, terms)) for note in notes]
 
 
 class CritiqueError(Task):

@@ -155,6 +155,7 @@ def _look_summary(look: Look, targets: Targets) -> dict[str, Any]:
         "look": look.number,
         "exploratory": look.exploratory,
         "unit": look.validation.unit,
+        "weighted": bool(look.validation.weights),
         "validation_ids": list(look.validation.note_ids),
         **methods,
     }

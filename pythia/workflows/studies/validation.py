@@ -106,9 +106,7 @@ def take_look(
 def _comparators(
     client: ModelClient, data: StudyData, name: str, development: LabelledNotes
 ) -> dict[str, tuple[AnyDetector, Evaluation]]:
-    """They get the concept as the clinician gave it, without any term that the loop has added."""
-    concept = data.plan.seeds[data.plan.concepts.index(name)].concept
-    fitted = [kind.fit(concept, development) for kind in COMPARATORS]
+    fitted = [kind.fit(data.plan.concept(name), development) for kind in COMPARATORS]
     scored = evaluate(client, [(each, development) for each in fitted])
     return {each.kind: (each, its) for each, its in zip(fitted, scored, strict=True)}
 
