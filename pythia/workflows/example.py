@@ -18,7 +18,7 @@ from pythia.workflows.datasets.imports import import_corpus
 
 EXAMPLE_NOTES = ASSETS / "example_notes.csv"
 EXAMPLE_STUDY = ASSETS / "example_study.zip"
-QUICK_NOTES = 100
+QUICK_NOTES = 60
 QUICK_CONCEPT = "medication side effects"
 # The catalogue has none for these, and a lexicon of the name alone would be too easily beaten.
 _TERMS = {
