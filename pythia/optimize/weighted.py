@@ -109,7 +109,7 @@ class Weighted(Method):
         kept: list[Trial] = []
         best, first = search.base, len(search.trials)
         waiting = [each for each in search.candidates if each.evaluation]
-        while winner := _winner(search.task, waiting, best):
+        while best.result.errors and (winner := _winner(search.task, waiting, best)):
             why = "It did better on notes that did not inspire it"
             parent, best = best, winner.but(number=first + len(kept)).ending(Outcome.KEPT, why)
             kept.append(best)
