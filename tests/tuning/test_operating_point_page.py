@@ -12,7 +12,7 @@ def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, i
     study = run_study(dataset.id, concepts=("cough",), max_rewrites=0, shortcuts="off")
     asked, app = len(ollama.traffic), open_app("operating_point")
     assert "likely optimistic" in app.get("plotly_chart")[0].proto.spec
-    assert "current detector. Compare" in words(app)
+    assert "the study's current detector" in words(app)
 
     app.number_input[0].set_value(10.0)
     prompt_only = labelled(app.toggle, "Prompt only")
@@ -33,7 +33,7 @@ def test_a_clinician_moves_the_slider_and_validates_the_point(dataset, ollama, i
     assert int(app.metric[0].value) >= 90
     labelled(app.button, "Take look 2").click().run()
     run_queued_jobs()
-    assert "current detector. Compare" in words(app.run())
+    assert "the study's current detector" in words(app.run())
     assert validations.current_look(study.id, "cough").detector.weight == app.slider[0].value
     assert labelled(app.selectbox, "Detector").value == (
         validations.current_look(study.id, "cough").detector.id

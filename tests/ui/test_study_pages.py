@@ -108,7 +108,11 @@ def test_errors_are_worked_through_critiqued_and_asked_again(dataset, ollama, in
 
 def test_a_correction_stays_with_its_note_while_the_study_moves_on(dataset, ollama, inline_worker):
     def fail_in_round_one(body):
-        return Scripted("down", status=503) if "Labelled" in str(body) else naive_reader(body)
+        return (
+            Scripted("down", status=503)
+            if "An expert labelled" in str(body)
+            else naive_reader(body)
+        )
 
     study, ollama.reply = (
         start(dataset.id, concepts=("cough",), prompt_only=True),
