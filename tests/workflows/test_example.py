@@ -73,6 +73,10 @@ def test_the_shipped_study_is_current_and_has_all_three_methods_and_critiques(sh
         assert all(m.critique.explanation for m in mistakes_of(shipped, history, history.best)[:1])
 
 
+def test_it_opens_on_a_concept_that_the_models_questions_improved(shipped):
+    assert example.opening_concept(shipped) == example.QUICK_CONCEPT
+
+
 def test_the_app_calls_the_shipped_study_an_illustration(shipped):
     assert (
         "an illustration, not evidence" in labelled(open_app("live").selectbox, "Study").options[0]
