@@ -277,6 +277,8 @@ def _error(share: float) -> str:
 def _doubt(difference: ErrorDifference) -> str:
     if not difference.significant:
         return ", which could be chance"
+    if math.isclose(difference.low, difference.high):  # Resampling saw only one kind of note.
+        return ", which is unlikely to be chance"
     least, most = sorted(100 * abs(bound) for bound in (difference.low, difference.high))
     return f" (95 % CI of the difference: {least:.1f}–{most:.1f} points)"
 
