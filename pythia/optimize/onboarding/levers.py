@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import get_args
 
 from pythia.detectors.checklist import Checklist
 from pythia.detectors.harness import Harness
+from pythia.detectors.layout import sentence_extents
 from pythia.detectors.probe import Probe
 from pythia.detectors.terms import find_terms
 from pythia.models.messages import Effort, Model
@@ -22,6 +24,8 @@ _EFFORTS: dict[str, tuple[Effort, ...]] = {
     "optional": ("off", "low"),
     "always": ("low", "medium", "high"),
 }
+# Smaller savings are within the noise of timing.
+FASTER = 0.9
 _MOST_REMEDIES = 2
 _MOST_WORDS = 4
 
@@ -66,7 +70,7 @@ def possible_changes(
         new = detector.but(
             model=model, harness=detector.harness.answering_as(probes[model].harness)
         )
-        faster = speed(probes[model]) < speed(probes[detector.model])
+        faster = speed(probes[model]) < FASTER * speed(probes[detector.model])
         if not any(question.thinking for question in detector.questions):
             yield change(Lever.MODEL, f"Use {model.name}", new, faster)
     if len(task.sources) > 1:
@@ -113,8 +117,10 @@ def _harnesses(task: Task, detector: Checklist, probed: Harness) -> Iterator[tup
     now, embedder = detector.harness, task.seed.embedder
     yes_no_tokens = (probed if probed.answer == "yes_no" else Harness()).answer_tokens
     efforts = _EFFORTS[detector.chat_model.thinking]
+    sentences = median(len(sentence_extents(note.text)) for note in task.notes)
+    passages = {count: words for count, words in _PASSAGES.items() if (count or 0) < sentences}
     harnesses = {
-        **{f"Read {words}": now.but(passages=count) for count, words in _PASSAGES.items()},
+        **{f"Read {words}": now.but(passages=count) for count, words in passages.items()},
         "Answer Yes or No": now.but(answer="yes_no", answer_tokens=yes_no_tokens),
         "Answer from 1 to 5": now.but(answer="graded", answer_tokens=Harness().answer_tokens),
         **{f"Thinking: {each}": now.but(effort=each, begun=False) for each in efforts},

@@ -35,8 +35,6 @@ _STEPS_PER_SEED = 1000
 # then estimated from at least this many notes.
 _FAR_OVER = 1.5
 _FEWEST_NOTES = 4
-# Smaller savings are within the noise of timing.
-_FASTER = 0.9
 # A small model reads slowly, and loses its way in a long history.
 _RECENT_STEPS = 3
 
@@ -166,6 +164,11 @@ class Onboarding(Method):
             and each.text not in spent
             and not (each.detector and _unfitted(each.detector) in tried)
         ]
+        # It costs no model time, so no search ends on a slow or poorer detector without trying it.
+        is_wanting = not self.goal.is_met_by(base) or base.accuracy < search.start.accuracy
+        bare = [each for each in new if each.text == levers.USE_NO_MODEL]
+        if bare and is_wanting and len(steps) == self.goal.iterations:
+            return bare
         # A lever with nothing to offer yet keeps its step too: a faster detector may need it.
         untried = set(self.goal.levers) - {step.edit.lever for step in steps[1:]}
         owed = [each for each in new if each.lever in untried]
@@ -226,7 +229,7 @@ class Onboarding(Method):
         return trial.but(notes_read=len(seconds), seconds_per_note=mean)
 
     def _verdict(self, task: Task, new: Trial, old: Trial) -> tuple[bool, str]:
-        fits, faster = self.goal.is_met_by, cost(new) < _FASTER * cost(old)
+        fits, faster = self.goal.is_met_by, cost(new) < levers.FASTER * cost(old)
         if not new.detector.questions and new.accuracy < old.accuracy:
             # There would be no way back to a model, so it only stands by as a nominee.
             return False, "Faster, but with more errors"
