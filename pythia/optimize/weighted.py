@@ -18,8 +18,6 @@ from pythia.stats.evaluation import Evaluation
 
 # Some errors go to the Improver. With fewer than this, the rest could not prove a question's worth.
 _FEWEST_ERRORS = 6
-# A round is hundreds of answers. Where each takes a thought, a smaller error is not worth that.
-_LEAST_ERROR_IF_THINKING = 0.05
 _TERM_EDITS, _MISTAKES_FOR_TERMS = 4, 12
 # Margins, in standard errors. Cross-validation already charges for a useless feature, so chance
 # clears them far more rarely than a normal table says.
@@ -191,7 +189,5 @@ def _adds_probe(new: Trial, old: Trial) -> bool:
 
 def _has_errors_to_study(trial: Trial) -> bool:
     """No question can mend a note that the prefilter keeps from the model."""
-    if trial.detector.harness.effort != "off" and 1 - trial.accuracy < _LEAST_ERROR_IF_THINKING:
-        return False
     wrong = (trial.result.note_ids[row] for row in trial.result.errors)
     return sum(trial.features[name].asked for name in wrong) >= _FEWEST_ERRORS
