@@ -86,7 +86,10 @@ def test_typed_answers_survive_another_concept_another_page_and_a_refusal(study,
         form, box = page.get_by_text("Add what only people know"), page.get_by_label("Intended use")
         form.click()
         box.fill("To find the notes of P0003.")
-        page.get_by_role("combobox", name="Concept").click()
+        concept = page.get_by_role("combobox", name="Concept")
+        concept.focus()  # Its list would close while the page scrolls or is redrawn.
+        settle(page)
+        concept.click()
         page.get_by_role("option", name="fever").click()
         settle(page)
         for name in ("Compare", "Approve"):
