@@ -72,7 +72,6 @@ def _timed(version: Version, notes: int, concepts: int, old: bool) -> Figures:
     if not old:
         commands |= {
             "screen --terms-only": ["screen", file, "--concept=cough", "--terms-only", "--out"],
-            "then as OMOP": [*screen, "--format=note_nlp", "--out"],
             "then for REDCap": [*screen, "--format=redcap", "--out"],
             "run --try": ["run", file, "--concept=cough", "--question=Any cough?", "--try"],
         }
