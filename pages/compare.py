@@ -137,12 +137,9 @@ def verdict_lines(found: StudyResults, look: Look, verdict: Verdict) -> Iterator
     cautions = [f":small[:gray[{words}]]" for _, words in marks(look)]
     yield " &nbsp;".join([f"**{plain(look.concept)}**", badge, *cautions])
     sensitivity, specificity = verdict.sensitivity, verdict.specificity
-    yield (
-        f"Pythia finds **{wording.share_text(sensitivity)}**, "
-        f"clears **{wording.share_text(specificity)}**"
-        + " patients"
-        * (verdict.unit == "patient" and not sensitivity.weighted)
-    )
+    finds, clears = map(wording.share_text, (sensitivity, specificity))
+    of_patients = verdict.unit == "patient" and not sensitivity.weighted
+    yield f"Pythia finds **{finds}**, clears **{clears}**" + " patients" * of_patients
     rates = " and ".join(
         f"{percent(rate.value)} ({wording.range_text(rate)})" for rate in (sensitivity, specificity)
     )

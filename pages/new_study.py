@@ -82,8 +82,8 @@ def edit_concept(dataset: Dataset, concept: Concept, choices: StudyChoices) -> N
                 {
                     "Label": LABEL_WORDS[each.label].capitalize(),
                     "The model says": answer_text(each.finding.score),
+                    "Note": each.note.text,
                 }
-                | {"Note": each.note.text}
                 for each in try_question(dataset.id, concept, choices)
             ]
             st.dataframe(rows, hide_index=True)

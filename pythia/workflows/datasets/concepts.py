@@ -141,10 +141,8 @@ def _relabel(dataset_id: str, concept: Concept) -> None:
     labels.add_labels(dataset_id, {concept.name: own}, current_person(), _RESTORED)
     if concept.unit == "patient":
         _share(dataset_id, concept, unread_count=True)
-    after, looks = (
-        labels.concept_labels(dataset_id, concept.name),
-        validations.looks(dataset_id, concept.name),
-    )
+    after = labels.concept_labels(dataset_id, concept.name)
+    looks = validations.looks(dataset_id, concept.name)
     if any(before.get(n) != after.get(n) for look in looks for n in look.validation.note_ids):
         unblind(dataset_id, concept.name, "Scored labels changed with what a label is about.")
 

@@ -9,7 +9,7 @@ from typing import Self
 from pythia.errors import BadInput
 from pythia.notes.catalogue import concept_for
 from pythia.notes.concept import Concept
-from pythia.notes.corpus import Corpus, Labels, Note, Partition
+from pythia.notes.corpus import Corpus, Labels, Note
 from pythia.notes.readers import names
 from pythia.notes.readers.cells import visible
 from pythia.notes.readers.reader import Reading
@@ -20,7 +20,13 @@ from pythia.store.database import transaction
 from pythia.store.datasets import Dataset
 from pythia.store.splits import Partitions
 from pythia.workflows.datasets.concepts import IMPORTED, share_within_patients
-from pythia.workflows.datasets.split import current_split, fix_partitions, stored_sides, unblind
+from pythia.workflows.datasets.split import (
+    current_split,
+    fix_partitions,
+    is_review_sample,
+    stored_sides,
+    unblind,
+)
 from pythia.workflows.people import current_person
 
 # The example notes are synthetic, however they come in.
@@ -176,9 +182,7 @@ def _identity(corpus: Corpus) -> str:
 def _check_open(dataset: Dataset, partitions: Partitions) -> None:
     if dataset.synthetic:
         raise BadInput("The example notes cannot be added to. Import yours as a new data set.")
-    if partitions and not any(
-        Partition.DEVELOPMENT in assigned.values() for assigned in partitions.values()
-    ):
+    if is_review_sample(partitions):
         raise BadInput(
             "That data set is a sample for validation alone, which further notes would spoil. "
             "Import them as a new data set."

@@ -46,6 +46,13 @@ def stored_sides(dataset_id: str) -> Partitions:
         return splits.partitions(dataset_id, current_split(dataset_id))
 
 
+def is_review_sample(partitions: Partitions) -> bool:
+    """Such notes were drawn for validation alone."""
+    return bool(partitions) and not any(
+        Partition.DEVELOPMENT in assigned.values() for assigned in partitions.values()
+    )
+
+
 def concept_sides(dataset_id: str, concept: str) -> dict[str, Partition]:
     """Each note's partition: as stored, or else as `fix_partitions` would assign it now."""
     with transaction():

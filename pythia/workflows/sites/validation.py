@@ -14,7 +14,7 @@ from pythia.models import embedder
 from pythia.models.messages import Model
 from pythia.models.servers import connect
 from pythia.notes.catalogue import readable
-from pythia.notes.corpus import Labels, Partition
+from pythia.notes.corpus import Labels
 from pythia.notes.split import clusters
 from pythia.report.board.description import models_of
 from pythia.stats.strata import Weights
@@ -22,7 +22,7 @@ from pythia.store import audit, datasets, labels, sites
 from pythia.store.database import now, transaction
 from pythia.store.jobs import Job
 from pythia.store.sites import LONGEST_SITE_NAME, Portable, SharedDetector, SiteReport, SiteResult
-from pythia.workflows.datasets.split import stored_sides
+from pythia.workflows.datasets.split import is_review_sample, stored_sides
 from pythia.workflows.jobs import queue
 from pythia.workflows.jobs.run import JobRun
 from pythia.workflows.people import current_person
@@ -139,21 +139,25 @@ def counts_file(shared: SharedDetector, result: SiteResult, site: str) -> bytes:
 
 
 def _representative(dataset_id: str, name: str, given: Labels) -> LabelledNotes:
-    """All the labelled notes or, where labels were drawn by score, that sample with its weights."""
-    ledger = Ledger.of(dataset_id, name)
-    if stored_sides(dataset_id) and not ledger.on(Partition.DEVELOPMENT):
+    given, weights = _labels_that_count(dataset_id, name, given)
+    notes = datasets.notes(dataset_id, only=given)
+    return LabelledNotes(tuple(notes), given, clusters(notes), weights)
+
+
+def _labels_that_count(dataset_id: str, name: str, given: Labels) -> tuple[Labels, Weights | None]:
+    """All of them or, where labels were drawn by score, that sample with its weights."""
+    if is_review_sample(stored_sides(dataset_id)):
         raise BadInput(
             "These notes are a review sample, chosen by a detector's calls, so they would give "
             "wrong rates. Monitor weighs them. Choose other notes."
         )
+    ledger = Ledger.of(dataset_id, name)
     rows, weights = [chart for chart in ledger.charts if chart in given], None
     if ledger.sample and len(rows) < len(ledger.charts):
         if not (rows := ledger.sample.counting(rows)):
             raise BadInput("Finish labelling the validation sample of these notes first.")
         weights = Weights.of(ledger.sample.drawn, rows, own=False)
-    given = {note: given[chart] for chart in rows for note in ledger.charts[chart]}
-    notes = datasets.notes(dataset_id, only=given)
-    return LabelledNotes(tuple(notes), given, clusters(notes), weights)
+    return {note: given[chart] for chart in rows for note in ledger.charts[chart]}, weights
 
 
 def _require_runnable(shared: SharedDetector) -> None:
@@ -180,7 +184,7 @@ def _usable_concept(shared: SharedDetector, dataset_id: str, concept: str | None
             f"The detector is judged by {theirs}, but your labels for {chosen!r} are by {ours}. "
             f"Choose labels by {theirs}."
         )
-    _representative(dataset_id, chosen, given[chosen])  # refused now, and not by the worker
+    _labels_that_count(dataset_id, chosen, given[chosen])  # refused now, and not by the worker
     return chosen
 
 
